@@ -1,0 +1,1 @@
+"""From files to checked flights, condition indicators, bins and folds."""

@@ -1,0 +1,126 @@
+"""From a table's columns to one byte per cell: features x rows."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from refmodel import limits, parallel
+from refmodel.data.bins import SortedColumn, known_order, mdl_cuts, quantile_cuts
+from refmodel.errors import InputError, note
+from refmodel.models.network import Variable
+from refmodel.names import choose, key, listing, tidy
+
+Column = np.ndarray | pd.Categorical  # Floats with NaN for an empty cell, or categories.
+Columns = Mapping[str, Column]
+Bins = str | int | Mapping[str, Sequence[float]] | None
+
+AUTO_BINS = 6
+QUANTILE_BINS = 5
+
+
+class Binning:
+    """Chooses the variables for a table, or for any subset of its rows."""
+
+    def __init__(self, columns: Columns, labels: np.ndarray, bins: Bins) -> None:
+        given = bins if isinstance(bins, Mapping) else {}
+        self.rule = "auto" if isinstance(bins, Mapping) else bins
+        if self.rule not in ("auto", "mdl", "quantile", None) and not _is_bin_count(self.rule):
+            raise InputError(
+                f"bins must be 'auto', 'mdl', 'quantile', a number from 2 to {limits.STATES}, "
+                f"cuts by column or None; got {bins!r}."
+            )
+        self.columns, self.labels = columns, labels
+        numeric = [name for name, column in columns.items() if isinstance(column, np.ndarray)]
+        self.fixed = {n: _categorical(n, c) for n, c in columns.items() if isinstance(c, pd.Categorical)}
+        for typed, cuts in given.items():
+            name = choose(typed, numeric, "numeric column")
+            self.fixed[name] = _given(name, cuts)
+        self.free = [name for name in numeric if name not in self.fixed and bins is not None]
+
+    def variables(self, subsets: Sequence[np.ndarray | None] = (None,)) -> list[tuple[Variable, ...]]:
+        """The variables for each subset, given as a mask of rows; None is all of them."""
+        cells = len(self.labels) * len(self.free)
+        cuts = parallel.each(lambda name: self._cuts(self.columns[name], subsets), self.free, cells)
+        by_name = dict(zip(self.free, cuts, strict=True))
+        names = [name for name in self.columns if name in self.fixed or name in by_name]
+        return [
+            tuple(self.fixed.get(name) or Variable(name, by_name[name][subset]) for name in names)
+            for subset in range(len(subsets))
+        ]
+
+    def _cuts(self, values: np.ndarray, subsets: Sequence[np.ndarray | None]) -> list[tuple[float, ...]]:
+        order = known_order(values)
+        whole = SortedColumn(values[order], self.labels[order])
+        columns = (whole if kept is None else whole.where(kept.take(order)) for kept in subsets)
+        if self.rule in ("auto", "mdl"):
+            most = max(AUTO_BINS, int(self.labels.max()) + 1) if self.rule == "auto" else limits.STATES
+            return [mdl_cuts(column, most) for column in columns]
+        count = QUANTILE_BINS if self.rule == "quantile" else int(self.rule or 0)
+        return [quantile_cuts(column, count) for column in columns]
+
+
+def _is_bin_count(rule: object) -> bool:
+    return isinstance(rule, int | np.integer) and 2 <= rule <= limits.STATES
+
+
+def _given(name: str, cuts: Sequence[float]) -> Variable:
+    ordered = np.unique(np.asarray(cuts, dtype=float))
+    if not np.isfinite(ordered).all() or len(ordered) >= limits.STATES:
+        raise InputError(f"the cuts of {name!r} must be fewer than {limits.STATES} finite numbers.")
+    return Variable(name, tuple(ordered.tolist()))
+
+
+def _categorical(name: str, column: pd.Categorical) -> Variable:
+    spellings = {key(text): text for text in map(_category_text, column.categories[::-1])}
+    remedy = "Leave the column out of the features."
+    limits.at_most(len(spellings), limits.STATES, f"categories in column {name!r}", remedy)
+    return Variable(name, categories=tuple(spellings.values())[::-1])
+
+
+def _category_text(value: object) -> str:
+    """An empty cell turns a column of integers into floats; 1.0 is still category 1."""
+    return tidy(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def encode(variables: Sequence[Variable], columns: Columns, rows: int) -> np.ndarray:
+    codes = np.zeros((len(variables), rows), np.uint8)
+
+    def fill(index: int) -> None:
+        variable = variables[index]
+        writer = _write_bins if variable.categories is None else _write_categories
+        writer(variable, columns[variable.name], codes[index])
+
+    parallel.each(fill, range(len(variables)), codes.size // 20)
+    return codes
+
+
+def as_numbers(name: str, column: Column) -> np.ndarray:
+    try:
+        return np.asarray(column, dtype=float)
+    except ValueError as error:
+        raise InputError(f"column {name!r} held numbers in training, but here: {error}.") from None
+
+
+def _write_bins(variable: Variable, column: Column, out: np.ndarray) -> None:
+    values = as_numbers(variable.name, column)
+    for cut in variable.cuts:
+        out += (values > cut).view(np.uint8)
+    out[np.isnan(values)] = variable.size
+
+
+def _write_categories(variable: Variable, column: Column, out: np.ndarray) -> None:
+    column = column if isinstance(column, pd.Categorical) else pd.Categorical(column)
+    found = tuple(map(_category_text, column.categories.tolist()))
+    if found == variable.categories and column.codes.itemsize == 1:
+        out[:] = column.codes.view(np.uint8)
+        if column.codes.min(initial=0) < 0:
+            out[column.codes < 0] = variable.size
+        return
+    known = {key(text): code for code, text in enumerate(variable.categories or ())}
+    recode = [known.get(key(text), variable.size) for text in found]
+    out[:] = np.array([*recode, variable.size], np.uint8)[column.codes]
+    unseen = np.unique(column.codes[(out == variable.size) & (column.codes >= 0)])
+    if len(unseen):
+        values = listing(repr(found[code]) for code in unseen)
+        note(f"Column {variable.name!r} holds {values}, not seen in training and taken as unknown.")

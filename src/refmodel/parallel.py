@@ -1,0 +1,30 @@
+"""Spreading array work over the cores. numpy lets go of the interpreter lock, so threads do."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_WORTHWHILE = 200_000  # Array cells below which starting threads costs more than it saves.
+
+
+def each(work: Callable[[T], R], items: Iterable[T], cells: int = _WORTHWHILE) -> list[R]:
+    """`work` on every item, in order. A caller that is itself a side thread already shares the cores."""
+    items = list(items)
+    if len(items) < 2 or cells < _WORTHWHILE or threading.current_thread() is not threading.main_thread():
+        return [work(item) for item in items]
+    pool = ThreadPoolExecutor(min(CORES, 8))
+    try:
+        return list(pool.map(work, items))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def blocks(length: int, size: int) -> list[slice]:
+    size = max(size, 1)
+    return [slice(start, min(start + size, length)) for start in range(0, length, size)]

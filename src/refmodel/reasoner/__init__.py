@@ -1,0 +1,1 @@
+"""Diagnosis: learned networks, reference models and their review."""

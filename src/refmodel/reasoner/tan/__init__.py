@@ -1,0 +1,1 @@
+"""Tree Augmented Naive Bayes. Naive Bayes is the TAN with no edges."""

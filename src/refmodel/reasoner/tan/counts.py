@@ -1,0 +1,82 @@
+"""The one table of counts behind naive Bayes, TAN and cross-validation."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from refmodel import limits, parallel
+
+_BLOCK_ROWS = 64 * 1023  # The most rows whose count fits 16 bits.
+_CACHE_WORDS = 2**16
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Rows per class, per state and per pair of states. States of all features share one axis.
+
+    Counts add up: a fold's are the total less the held-out part, and a fleet's are the sum over its parts.
+    """
+
+    sizes: np.ndarray
+    classes: np.ndarray
+    singles: np.ndarray  # classes x states
+    pairs: np.ndarray  # classes x states x states; empty for naive Bayes
+
+    def __add__(self, other: "Counts") -> "Counts":
+        return self._with(np.add, other)
+
+    def __sub__(self, other: "Counts") -> "Counts":
+        return self._with(np.subtract, other)
+
+    def _with(self, combine: np.ufunc, other: "Counts") -> "Counts":
+        parts = (combine(getattr(self, name), getattr(other, name)) for name in ("classes", "singles", "pairs"))
+        return Counts(self.sizes, *parts)
+
+    @property
+    def starts(self) -> np.ndarray:
+        return np.cumsum(self.sizes) - self.sizes
+
+    @property
+    def spans(self) -> list[slice]:
+        return [slice(start, start + size) for start, size in zip(self.starts, self.sizes, strict=True)]
+
+
+def count(codes: np.ndarray, labels: np.ndarray, sizes: Sequence[int], classes: int, pairs: bool) -> Counts:
+    """Count features x rows of codes. A missing value has no state, so it is in no count."""
+    states = sum(sizes)
+    paired = states if pairs else 0
+    remedy = "Use fewer features or bins, or naive Bayes."
+    limits.at_most(classes * paired**2, limits.COUNT_CELLS, "counts (classes x states x states)", remedy)
+    singles, both = np.zeros((classes, states), np.int64), np.zeros((classes, paired, paired), np.int32)
+    counts = Counts(np.array(sizes, int), np.bincount(labels, minlength=classes), singles, both)
+
+    def count_class(label: int) -> None:
+        rows = np.flatnonzero(labels == label)
+        for block in parallel.blocks(len(rows), _BLOCK_ROWS):
+            bits = _state_bits(codes.take(rows[block], axis=1), counts.sizes)
+            singles[label] += np.bitwise_count(bits).sum(axis=1, dtype=np.uint16)
+            if pairs:
+                _add_lower_triangle(bits, both[label])
+        lower = np.tril(both[label])
+        both[label] = lower + np.tril(lower, -1).T
+
+    parallel.each(count_class, np.argsort(-counts.classes) if states else [], codes.size)
+    return counts
+
+
+def _state_bits(codes: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """One bit per state and row, packed 64 rows to a word."""
+    starts, rows = np.cumsum(sizes) - sizes, codes.shape[1]
+    packed = np.zeros((sizes.sum(), -(-rows // 64) * 8), np.uint8)
+    for state in range(sizes.max()):
+        having = sizes > state
+        matches = (codes if having.all() else codes[having]) == state
+        packed[starts[having] + state, : -(-rows // 8)] = np.packbits(matches, axis=1)
+    return packed.view(np.uint64)
+
+
+def _add_lower_triangle(bits: np.ndarray, out: np.ndarray) -> None:
+    for block in parallel.blocks(len(bits), _CACHE_WORDS // bits.size):
+        shared = np.bitwise_count(bits[block, None] & bits[: block.stop])
+        out[block, : block.stop] += shared.sum(axis=2, dtype=np.uint16)

@@ -1,0 +1,89 @@
+"""Learning a network: score the pairs, grow the forest, fill in the tables."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from refmodel.data.codes import Binning, Columns, encode
+from refmodel.errors import InputError
+from refmodel.models.network import NO_PARENT, Forest, Network, Variable
+from refmodel.names import choose
+from refmodel.reasoner.tan import scores
+from refmodel.reasoner.tan.counts import Counts, count
+from refmodel.reasoner.tan.options import NetworkOptions
+
+BACK_OFF = 5.0  # Rows' worth of trust in a feature's parent-free distribution.
+
+
+def fit_network(
+    columns: Columns, labels: np.ndarray, classes: Sequence[str], options: NetworkOptions
+) -> Network:
+    check_names(columns, options)
+    (variables,) = Binning(columns, labels, options.bins).variables()
+    counts = tally(variables, encode(variables, columns, len(labels)), labels, len(classes), options)
+    network = from_counts(counts, variables, classes, options)
+    unbinned = {name: column for name, column in columns.items() if name not in network.forest.names}
+    if not unbinned:
+        return network
+    from refmodel.reasoner.tan.gaussian import fit_gaussian
+
+    for a, b in options.required:
+        if (choose(a, columns, "feature") in unbinned) != (choose(b, columns, "feature") in unbinned):
+            raise InputError(f"the edge {a} - {b} joins a category to an unbinned number. Use bins.")
+    return replace(network, gaussian=fit_gaussian(unbinned, labels, len(classes), options))
+
+
+def check_names(columns: Columns, options: NetworkOptions) -> None:
+    named = [name for edge in (*options.required, *options.forbidden) for name in edge]
+    for name in named + ([] if options.root is None else [options.root]):
+        choose(name, columns, "feature")
+
+
+def tally(
+    variables: Sequence[Variable], codes: np.ndarray, labels: np.ndarray, classes: int, options: NetworkOptions
+) -> Counts:
+    return count(codes, labels, [variable.size for variable in variables], classes, options.tree)
+
+
+def from_counts(
+    counts: Counts, variables: Sequence[Variable], classes: Sequence[str], options: NetworkOptions
+) -> Network:
+    forest = _forest(counts, [variable.name for variable in variables], options)
+    spans, tables = counts.spans, []
+    for span, parent in zip(spans, forest.parents, strict=True):
+        table = _shares(counts.singles[:, None, span] + scores.ALPHA)
+        if parent != NO_PARENT:
+            table = _shares(counts.pairs[:, spans[parent], span] + BACK_OFF * table)
+        tables.append(table)
+    prior = with_rates(_shares(counts.classes), classes, options.priors or {})
+    return Network(tuple(classes), prior, tuple(variables), forest, tuple(tables))
+
+
+def _forest(counts: Counts, names: list[str], options: NetworkOptions) -> Forest:
+    from refmodel.reasoner.tan.structure import grow_forest, no_edges  # Prediction needs no networkx.
+
+    if not options.tree or not names:
+        return no_edges(names)
+    gains = scores.bic_gains(counts) if options.edge_score == "bic" else scores.bayes_gains(counts)
+    return grow_forest(names, gains, scores.relevance(counts), options)
+
+
+def _shares(counts: np.ndarray) -> np.ndarray:
+    return counts / counts.sum(axis=-1, keepdims=True)
+
+
+def with_rates(prior: np.ndarray, classes: Sequence[str], rates: Mapping[str, float]) -> np.ndarray:
+    """Set the named classes' priors. The others share what is left, in their old proportions."""
+    if not rates:
+        return prior
+    given = np.full(len(classes), np.nan)
+    for name, rate in rates.items():
+        if not 0 <= rate <= 1:
+            raise InputError(f"the prior of {name!r} must lie from 0 to 1; got {rate}.")
+        given[classes.index(choose(name, classes, "class"))] = rate
+    free, left = np.isnan(given), 1 - np.nansum(given)
+    if left < -1e-9 or (left > 1e-6 and not prior[free].any()):
+        raise InputError(f"the priors add up to {1 - left:g}. With the unnamed classes they must make 1.")
+    given[free] = max(left, 0) * prior[free] / (prior[free].sum() or 1)
+    return given

@@ -1,0 +1,122 @@
+"""The log-joint of class and evidence, from which every prediction follows."""
+
+from collections import defaultdict
+from collections.abc import Callable
+
+import numpy as np
+
+from refmodel import parallel
+from refmodel.data.codes import Columns, encode
+from refmodel.models.network import NO_PARENT, Network
+from refmodel.reasoner.tan.gaussian import gaussian_log_likelihood
+
+_BLOCK_CELLS = 2**17  # Rows x classes that stay in cache.
+
+
+def log_likelihood(network: Network, columns: Columns, rows: int) -> np.ndarray:
+    """ln P(evidence | class), rows x classes."""
+    result = coded_log_likelihood(network, encode(network.variables, columns, rows))
+    if network.gaussian:
+        result += gaussian_log_likelihood(network.gaussian, columns)
+    return result
+
+
+def log_prior(network: Network) -> np.ndarray:
+    with np.errstate(divide="ignore"):
+        return np.log(network.prior)
+
+
+def normalised(log_joint: np.ndarray) -> np.ndarray:
+    """Probabilities that add up to 1 along the last axis."""
+    weights = np.exp(log_joint - log_joint.max(axis=-1, keepdims=True))
+    return weights / weights.sum(axis=-1, keepdims=True)
+
+
+def coded_log_likelihood(network: Network, codes: np.ndarray) -> np.ndarray:
+    result = np.zeros((codes.shape[1], len(network.classes)))
+    lookups = _lookups(network, merge_up_to=min(256, len(result) // 16))
+    sizes = np.array([variable.size for variable in network.variables])
+
+    def fill(block: slice) -> None:
+        part, total = codes[:, block], result[block]
+        term = np.empty_like(total)
+        for features, table in lookups:
+            total += table.take(_cell(part, features, sizes, len(table)), axis=0, out=term, mode="clip")
+        if (part.max(axis=1) == sizes).any():
+            _sum_out_missing(network, part, total)
+
+    parallel.each(fill, parallel.blocks(len(result), _BLOCK_CELLS // result.shape[1]), codes.size)
+    return result
+
+
+def feature_terms(network: Network, codes: np.ndarray) -> Callable[[int], np.ndarray]:
+    """A function from a feature to its own term of the log-likelihood, rows x classes."""
+
+    def term(feature: int) -> np.ndarray:
+        family, table = _family(network, feature)
+        return table[tuple(codes[member] for member in family)]
+
+    return term
+
+
+def _family(network: Network, feature: int) -> tuple[tuple[int, ...], np.ndarray]:
+    """A feature's log table by [parent's code,] code and class. It is 0 where either code is missing."""
+    classes, parent_states, states = network.tables[feature].shape
+    table = np.zeros((parent_states + 1, states + 1, classes))
+    table[:-1, :-1] = np.log(network.tables[feature]).transpose(1, 2, 0)
+    parent = network.forest.parents[feature]
+    return ((feature,), table[0]) if parent == NO_PARENT else ((parent, feature), table)
+
+
+def _lookups(network: Network, merge_up_to: int) -> list[tuple[tuple[int, ...], np.ndarray]]:
+    """Families summed into fewer, larger tables, since a look-up costs the same whatever it holds."""
+    merged: list[tuple[tuple[int, ...], np.ndarray]] = []
+    for feature in network.forest.order:
+        family, table = _family(network, feature)
+        for index in range(len(merged) - 1, max(len(merged) - 30, 0) - 1, -1) if merge_up_to else ():
+            members, held = merged[index]
+            new = tuple(member for member in family if member not in members)
+            if held[..., 0].size * np.prod([network.variables[m].size + 1 for m in new]) <= merge_up_to:
+                union = members + new
+                merged[index] = union, _widened(held, members, union) + _widened(table, family, union)
+                break
+        else:
+            merged.append((family, table))
+    return [(members, table.reshape(-1, table.shape[-1])) for members, table in merged]
+
+
+def _widened(table: np.ndarray, members: tuple[int, ...], union: tuple[int, ...]) -> np.ndarray:
+    return np.expand_dims(table, [axis for axis, member in enumerate(union) if member not in members])
+
+
+def _cell(codes: np.ndarray, features: tuple[int, ...], sizes: np.ndarray, cells: int) -> np.ndarray:
+    index = codes[features[0]].astype(np.uint8 if cells <= 256 else np.uint16)
+    for feature in features[1:]:
+        index *= int(sizes[feature]) + 1
+        index += codes[feature]
+    return index
+
+
+def _sum_out_missing(network: Network, codes: np.ndarray, total: np.ndarray) -> None:
+    """Add what the tables left out, by passing messages from the leaves through the missing cells alone."""
+    missing = [np.flatnonzero(row == v.size) for row, v in zip(codes, network.variables, strict=True)]
+    below: dict[int, np.ndarray] = defaultdict(lambda: np.zeros(()))  # States x missing rows x classes, in logs.
+    for feature in reversed(network.forest.order):
+        parent, rows = network.forest.parents[feature], missing[feature]
+        table = network.tables[feature].transpose(2, 1, 0)  # States x parent's states x classes.
+        orphans = missing[parent] if parent != NO_PARENT else rows[:0]
+        if len(orphans):
+            padded = np.concatenate([np.log(table), np.zeros_like(table[:1])]).transpose(1, 0, 2)
+            below[parent] = below[parent] + padded.take(codes[feature, orphans], axis=1)
+        if feature not in below:
+            continue  # A missing leaf sums to 1.
+        message = below.pop(feature)
+        peak = message.max(axis=0)
+        weights = np.exp(message - peak)
+        given = codes[parent, rows] if parent != NO_PARENT else np.zeros(len(rows), np.uint8)
+        known = given < table.shape[1]
+        summed = np.einsum("src,src->rc", table.take(given, axis=1, mode="clip"), weights)
+        total[rows] += peak + np.log(summed) * known[:, None]
+        if not known.all():
+            passed = np.log(np.einsum("spc,src->prc", table, weights[:, ~known]))
+            below[parent][:, np.searchsorted(orphans, rows[~known])] += passed
