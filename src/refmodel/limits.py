@@ -2,7 +2,7 @@
 
 from refmodel.errors import InputError
 
-TABLE_BYTES = 4 * 2**30
+TABLE_BYTES = 2 * 2**30
 ARCHIVE_BYTES = 2**30
 YAML_BYTES = 64 * 2**20
 YAML_DEPTH = 20

@@ -1,0 +1,116 @@
+"""What the sensors of a healthy engine read in given operating conditions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from refmodel import parallel
+from refmodel.data.fleet import Fleet
+from refmodel.data.regimes import Regimes
+from refmodel.errors import InputError
+from refmodel.models.arrays import Array
+
+_RIDGE = 1.0
+_LEVEL_WEIGHT = 0.1  # Of an engine's mean reading, against one change from flight to flight.
+
+
+@dataclass(frozen=True)
+class Baseline:
+    regimes: Regimes
+    coefficients: Array  # Terms x sensors.
+    noise: Array  # Regimes x sensors: scatter within one healthy engine. 0 for a constant sensor.
+
+    @staticmethod
+    def fit(fleet: Fleet) -> "Baseline":
+        """Fit to changes from one flight to the next, in which an engine's own wear and faults cancel."""
+        complete = ~np.isnan(fleet.conditions).any(axis=1)
+        if not (complete & fleet.healthy).any():
+            raise InputError(
+                f"{fleet.source}: a baseline needs healthy flights whose conditions are all known, and a "
+                "training set has none. Add healthy engines, or check --nominal and --conditions."
+            )
+        regimes = Regimes.fit(fleet.conditions)
+        regime = regimes.assign(fleet.conditions)
+        rows = np.flatnonzero(complete & ~regimes.outside(fleet.conditions, regime).any(axis=1))
+        regime, healthy, run = regime[rows], fleet.healthy[rows], fleet.spans().run[rows]
+        terms, centre = regimes.terms(fleet.conditions[rows], regime), known_mean(fleet.sensors[rows][healthy])
+        values = fleet.sensors[rows] - centre
+        alike = (np.diff(run) == 0) & (np.diff(fleet.labels[rows]) == 0)
+        penalty = np.where(np.arange(terms.shape[1]) < len(regimes.centres), 1e-9, _RIDGE)
+        if alike.sum() < len(rows) / 2:
+            coefficients = _ridge(terms[healthy], values[healthy], penalty)
+        else:
+            whole = healthy & ~np.isnan(values).all(axis=1)
+            design = [np.diff(terms, axis=0)[alike], _LEVEL_WEIGHT * group_means(terms[whole], run[whole])]
+            target = [np.diff(values, axis=0)[alike], _LEVEL_WEIGHT * group_means(values[whole], run[whole])]
+            coefficients = _ridge(np.vstack(design), np.vstack(target), penalty)
+        residuals = values - terms @ coefficients
+        coefficients[: len(regimes.centres)] += centre + known_mean(residuals[healthy])
+        floor = _noise_floor(fleet.sensors[rows], regime, len(regimes.centres))
+        noise = [_noise(residuals[regime == r], healthy[regime == r], run[regime == r]) for r in range(len(floor))]
+        return Baseline(regimes, coefficients, np.where(floor > 0, np.maximum(noise, floor), 0))
+
+    def residuals(self, conditions: np.ndarray, sensors: np.ndarray) -> np.ndarray:
+        """Readings less the baseline, in units of noise. NaN where conditions are unknown or never seen."""
+        result = np.empty(sensors.shape)
+        gain = 1 / np.where(self.noise > 0, self.noise, np.inf)
+        for block in parallel.blocks(len(sensors), 8192):
+            regime = self.regimes.assign(conditions[block])
+            expected = self.regimes.terms(conditions[block], regime) @ self.coefficients
+            result[block] = ((sensors[block] - expected) * gain[regime]).clip(-1e6, 1e6)
+            unfit = self.regimes.outside(conditions[block], regime) | np.isnan(conditions[block])
+            result[block][unfit.any(axis=1)] = np.nan
+        return result
+
+    @property
+    def condition_effects(self) -> np.ndarray:
+        """Conditions x sensors: how the residuals move when the sensor of a condition reads too high."""
+        varying, regimes = self.regimes.gain > 0, len(self.noise)
+        effects = np.zeros((len(varying), self.noise.shape[1]))
+        if regimes == 1:
+            slopes = self.coefficients[regimes : regimes + varying.sum()]
+            effects[varying] = -slopes / np.where(self.noise > 0, self.noise, np.inf)
+        return effects
+
+
+def known_mean(values: np.ndarray) -> np.ndarray:
+    """Each column's mean over its known values; 0 if it has none."""
+    known = ~np.isnan(values)
+    return values.sum(axis=0, where=known) / np.maximum(known.sum(axis=0), 1)
+
+
+def group_means(values: np.ndarray, group: np.ndarray) -> np.ndarray:
+    """The mean of the known values in each run of equal `group`; NaN if there are none."""
+    if not len(group):
+        return values
+    starts, known = np.flatnonzero(np.diff(group, prepend=group[0] - 1)), ~np.isnan(values)
+    counts = np.add.reduceat(known, starts, dtype=float)
+    return np.add.reduceat(np.where(known, values, 0), starts) / np.where(counts > 0, counts, np.nan)
+
+
+def _ridge(design: np.ndarray, targets: np.ndarray, penalty: np.ndarray) -> np.ndarray:
+    """One regression per column of `targets`, each on the rows where it is known."""
+    missing = np.isnan(targets)
+    gram, moments = design.T @ design + np.diag(penalty), design.T @ np.where(missing, 0, targets)
+    coefficients = np.linalg.solve(gram, moments)
+    for column in np.flatnonzero(missing.any(axis=0)):
+        rows = design[~missing[:, column]]
+        coefficients[:, column] = np.linalg.solve(rows.T @ rows + np.diag(penalty), moments[:, column])
+    return coefficients
+
+
+def _noise(residuals: np.ndarray, healthy: np.ndarray, run: np.ndarray) -> np.ndarray:
+    steps = np.diff(residuals[healthy], axis=0)[np.diff(run[healthy]) == 0]
+    if len(steps) >= 10:
+        return np.sqrt(known_mean(steps**2) / 2)
+    rows = residuals[healthy] if healthy.sum() >= 10 else residuals
+    return np.sqrt(known_mean((rows - known_mean(rows)) ** 2))
+
+
+def _noise_floor(sensors: np.ndarray, regime: np.ndarray, regimes: int) -> np.ndarray:
+    """Rounding to a sensor's last digit is noise too. 0 marks a sensor that never changes within a regime."""
+    floor = np.zeros((regimes, sensors.shape[1]))
+    for number in range(regimes):
+        steps = np.diff(np.sort(sensors[regime == number], axis=0), axis=0)
+        floor[number] = np.min(steps, axis=0, where=steps > 0, initial=np.inf)
+    return np.where(np.isfinite(floor), floor / np.sqrt(12), 0)

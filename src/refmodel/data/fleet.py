@@ -1,0 +1,121 @@
+"""A checked flight table: one row per flight, in order of engine and cycle."""
+
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from refmodel.data import dates
+from refmodel.data.codes import Column
+from refmodel.data.timeline import Memory, Timeline
+from refmodel.models.roles import Roles
+from refmodel.names import key
+
+UNLABELLED = -1
+EVENT_KINDS = ("wash", "repair", "overhaul")
+
+
+@dataclass(frozen=True)
+class Fleet:
+    """Every array but `units` has one entry per flight."""
+
+    source: str
+    roles: Roles
+    units: tuple[str, ...]
+    engine: np.ndarray  # Position in `units`.
+    cycle: np.ndarray
+    row: np.ndarray  # In the file, for messages.
+    conditions: np.ndarray
+    sensors: np.ndarray
+    categories: dict[str, pd.Categorical]
+    labels: np.ndarray  # Position in `classes`, or UNLABELLED.
+    classes: tuple[str, ...] = ()  # The healthy label comes first.
+    day: np.ndarray | None = None  # Since 1970.
+    dated: bool = False  # Flights are ordered by date, and `cycle` merely counts them.
+    rul: np.ndarray | None = None  # NaN where the engine is still in service.
+    last_event: np.ndarray | None = None  # Flights x EVENT_KINDS. Rises at each event of that kind.
+    removal: np.ndarray | None = None  # The class found in the shop after this flight, or UNLABELLED.
+    simulated: bool = False
+    model_labelled: bool = False
+
+    def __len__(self) -> int:
+        return len(self.engine)
+
+    def __repr__(self) -> str:
+        return f"<Fleet of {len(self.units):,} engines and {len(self):,} flights from {self.source}>"
+
+    @property
+    def healthy(self) -> np.ndarray:
+        """The flights that a baseline is fitted to: all of them, when no label means healthy."""
+        return self.labels == 0 if self.roles.nominal is not None else np.ones(len(self), bool)
+
+    @property
+    def tracked(self) -> bool:
+        """Whether rows are flights of engines, rather than independent."""
+        return self.roles.unit is not None
+
+    @cached_property
+    def engines(self) -> Timeline:
+        return Timeline(self.engine)
+
+    def spans(self, memory: Memory | None = None) -> Timeline:
+        """Runs of flights with no maintenance in between."""
+        return Timeline(self.engine, self._latest(EVENT_KINDS), memory, "span")
+
+    def lives(self, memory: Memory | None = None) -> Timeline:
+        """Runs of flights with no repair or overhaul in between."""
+        return Timeline(self.engine, self._latest(EVENT_KINDS[1:]), memory, "life")
+
+    def _latest(self, kinds: tuple[str, ...]) -> np.ndarray | None:
+        return None if self.last_event is None else self.last_event[:, -len(kinds) :].max(axis=1)
+
+    def age(self, memory: Memory | None = None) -> np.ndarray:
+        """Cycles since new, or since the last overhaul."""
+        overhauls = Timeline(self.engine, self._latest(EVENT_KINDS[2:]), memory, "overhaul")
+        overhauled = np.zeros(len(self), bool) if self.last_event is None else self.last_event[:, 2] > -1e17
+        begun = np.isnan(overhauls.previous("cycle", self.cycle))
+        before = Timeline(self.engine, None, memory, "flown").previous("cycle", self.cycle)
+        born = np.where(overhauled & ~np.isnan(before), self.cycle - 1, np.minimum(self.cycle - 1, 0))
+        return self.cycle - overhauls.hold("born", born, begun)
+
+    @property
+    def stamp(self) -> np.ndarray:
+        """What orders the flights: the date or the cycle."""
+        return self.day if self.dated and self.day is not None else self.cycle
+
+    def shown(self, stamps: np.ndarray) -> np.ndarray:
+        """Stamps as the user wrote them."""
+        if self.dated:
+            return dates.as_text(stamps)
+        return stamps if (stamps % 1).any() else stamps.astype(np.int64)
+
+    def columns(self) -> dict[str, Column]:
+        """Conditions and features as they stand."""
+        numeric = zip(self.roles.conditions + self.roles.sensors, [*self.conditions.T, *self.sensors.T], strict=True)
+        return {**dict(numeric), **self.categories}
+
+    def take(self, kept: np.ndarray) -> "Fleet":
+        """The flights in a mask. Engines left without any are dropped."""
+        rows = np.flatnonzero(kept)
+        arrays = {f.name: getattr(self, f.name) for f in fields(self)}
+        changes: dict[str, Any] = {n: a.take(rows, axis=0) for n, a in arrays.items() if isinstance(a, np.ndarray)}
+        first = np.diff(changes["engine"], prepend=-1) != 0
+        changes["units"] = tuple(self.units[engine] for engine in changes["engine"][first].tolist())
+        changes["engine"] = np.cumsum(first) - 1
+        return replace(self, categories={name: c[rows] for name, c in self.categories.items()}, **changes)
+
+    def with_features(self, names: tuple[str, ...]) -> "Fleet":
+        sensors = tuple(name for name in self.roles.sensors if name in names)
+        categories = {name: column for name, column in self.categories.items() if name in names}
+        roles = replace(self.roles, sensors=sensors, categories=tuple(categories))
+        values = self.sensors[:, [self.roles.sensors.index(name) for name in sensors]]
+        return replace(self, roles=roles, sensors=values, categories=categories)
+
+    def with_classes(self, classes: tuple[str, ...]) -> "Fleet":
+        """The same flights, coded by other classes. A label outside them becomes no label."""
+        position = {key(name): at for at, name in enumerate(classes)}
+        recode = np.array([*(position.get(key(name), UNLABELLED) for name in self.classes), UNLABELLED], np.int16)
+        removal = None if self.removal is None else recode[self.removal]
+        return replace(self, labels=recode[self.labels], classes=classes, removal=removal)

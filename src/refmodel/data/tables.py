@@ -1,0 +1,162 @@
+"""Reading a table from any supported file."""
+
+import csv
+import gzip
+import io
+import zipfile
+import zlib
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from refmodel import limits
+from refmodel.data import cells, delimited
+from refmodel.data.header import SEARCHED_ROWS, framed, header_score
+from refmodel.errors import InputError, located
+from refmodel.files import PathLike
+from refmodel.names import find
+
+Source = PathLike | pd.DataFrame
+_TOO_BIG = "Save the table as a folder of Parquet files, split by engine."
+
+
+@dataclass(frozen=True)
+class Table:
+    frame: pd.DataFrame  # Indexed by row number in the file.
+    name: str
+    kind: str = "table"  # Or "arff" or "cmapss".
+
+    @property
+    def columns(self) -> list[str]:
+        return [name for name in self.frame.columns if name]
+
+    def column(self, *spellings: str) -> str | None:
+        return next(filter(None, (find(name, self.columns) for name in spellings)), None)
+
+    def numbers(self, column: str) -> np.ndarray:
+        return cells.numbers(self.frame[column], self._decimal_mark)
+
+    @cached_property
+    def _decimal_mark(self) -> str | None:
+        sample = self.frame.iloc[:: self.frame.size // 20_000 + 1].select_dtypes(["string", "object"])
+        return cells.decimal_mark(pd.Series(sample.to_numpy().ravel()))
+
+
+def read_table(source: Source, expected: Collection[str] = (), encoding: str = "utf-8") -> Table:
+    """`expected` holds names likely to be in the header, which help to tell it from a title."""
+    if isinstance(source, pd.DataFrame):
+        return Table(_typed(source), "the table")
+    with located(source):
+        try:
+            frame, kind = _read(Path(source), expected, encoding)
+        except InputError:
+            raise
+        except UnicodeError as error:
+            remedy = "Save it as UTF-8, or name its encoding, as in --encoding cp1252 or --encoding utf-16."
+            raise InputError(f"this is not {encoding} text ({error}). {remedy}") from None
+        except (FileNotFoundError, PermissionError) as error:
+            raise InputError(f"{error.strerror}. Check the path.") from None
+        except (OSError, EOFError, ValueError, zlib.error, csv.Error, zipfile.BadZipFile, pa.ArrowException) as e:
+            raise InputError(f"cannot be read: {str(e).strip()[:200]}. Is it cut off or damaged?") from None
+    return Table(frame, str(source), kind)
+
+
+def parquet_files(folder: PathLike) -> list[Path]:
+    found = sorted(path for path in Path(folder).rglob("[!._]*") if path.suffix.lower() == ".parquet")
+    if not found:
+        raise InputError(f"{folder} is a folder without Parquet files. Name a table, or a folder of them.")
+    return found
+
+
+def _read(path: Path, expected: Collection[str], encoding: str) -> tuple[pd.DataFrame, str]:
+    if path.is_dir():
+        return _typed(pd.concat(map(pd.read_parquet, parquet_files(path)))), "table"
+    content = _content(path)
+    ending = Path(path.name.lower().removesuffix(".gz")).suffix
+    if ending == ".parquet":
+        return _parquet(content), "table"
+    if ending in (".xlsx", ".xlsm"):
+        return _workbook(content, expected), "table"
+    try:
+        text = content.decode(encoding).removeprefix("\ufeff")
+    except LookupError:
+        raise InputError(f"there is no encoding {encoding!r}. Try utf-8, cp1252 or utf-16.") from None
+    del content
+    if not text or text.isspace():
+        raise InputError("the file is empty.")
+    if ending == ".arff":
+        return _arff(text), "arff"
+    if delimited.is_cmapss(text):
+        return delimited.read_cmapss(text), "cmapss"
+    return delimited.read_delimited(text, expected), "table"
+
+
+def _content(path: Path) -> bytes:
+    limits.at_most(path.stat().st_size, limits.TABLE_BYTES, "bytes", _TOO_BIG)
+    if path.suffix.lower() != ".gz":
+        return path.read_bytes()
+    with gzip.open(path) as stream:
+        limits.at_most(stream.seek(limits.TABLE_BYTES + 1), limits.TABLE_BYTES, "bytes unpacked", _TOO_BIG)
+        stream.seek(0)
+        return stream.read()
+
+
+def _typed(frame: pd.DataFrame) -> pd.DataFrame:
+    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    frame = frame.reset_index(named) if named else frame
+    return framed(list(frame.columns), frame.set_axis(pd.RangeIndex(1, len(frame) + 1)))
+
+
+def _parquet(content: bytes) -> pd.DataFrame:
+    import pyarrow.parquet
+
+    file = pyarrow.parquet.ParquetFile(pa.py_buffer(content))
+    limits.at_most(file.metadata.num_rows * file.metadata.num_columns, limits.TABLE_BYTES // 4, "cells", _TOO_BIG)
+    frame = file.read().to_pandas()
+    nested = [field.name for field in file.schema_arrow if pa.types.is_nested(field.type)]
+    if nested:
+        raise InputError(f"column {nested[0]!r} holds lists or records. Keep one value per cell.")
+    return _typed(frame)
+
+
+def _workbook(content: bytes, expected: Collection[str]) -> pd.DataFrame:
+    """The sheet and row that look most like the header."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    unpacked = sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(content)).infolist())
+    limits.at_most(unpacked, limits.ARCHIVE_BYTES, "bytes unpacked", _TOO_BIG)
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheets = [book.get_sheet_by_name(name) for name in book.sheet_names]
+    except CalamineError as error:
+        raise ValueError(error) from None
+    tops = [(s, s.to_python(skip_empty_area=False, nrows=SEARCHED_ROWS)) for s in sheets if s.height]
+    rows = [(sheet, at, [*map(_cell_text, row)]) for sheet, top in tops for at, row in enumerate(top)]
+    if not rows:
+        raise InputError("the workbook is empty.")
+    sheet, above, header = max(rows, key=lambda row: header_score(row[2], expected)[:2])
+    body = [[*map(_cell_text, row)] for row in sheet.to_python(skip_empty_area=False)[above + 1 :]]
+    index = range(above + 2, above + 2 + len(body))
+    return framed(header, pd.DataFrame(body, index, range(len(header)), dtype="string[pyarrow]"))
+
+
+def _cell_text(value: object) -> str:
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def _arff(text: str) -> pd.DataFrame:
+    import arff
+
+    try:
+        content = arff.loads(text)
+    except (arff.ArffException, IndexError) as error:
+        raise InputError(f"this is not valid ARFF: {error}") from None
+    frame = pd.DataFrame(content["data"], columns=[name for name, _ in content["attributes"]])
+    kinds = {name: "category" if isinstance(kind, list) else "string" if kind == "STRING" else float
+             for name, kind in content["attributes"]}
+    return _typed(frame.astype(kinds))

@@ -1,0 +1,136 @@
+"""Running quantities over each engine's flights. A row's value depends on that row and earlier ones alone."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+_PIECE = 512
+
+
+@dataclass
+class Memory:
+    """Each running quantity's last value per engine, so that new flights need no old ones."""
+
+    before: dict[str, np.ndarray] = field(default_factory=dict)
+    known: np.ndarray | None = None  # The engines that `before` has values for.
+    after: dict[str, np.ndarray] = field(default_factory=dict)
+
+
+class Timeline:
+    """Rows in order, in runs. A run is an engine, or the part of one between two maintenance events."""
+
+    def __init__(
+        self, engine: np.ndarray, era: np.ndarray | None = None, memory: Memory | None = None, name: str = ""
+    ) -> None:
+        """A new run starts with each engine, and wherever `era` rises."""
+        self.engine, self.memory, self.name = engine, memory, name
+        self.first = np.diff(engine, prepend=-1) != 0
+        self._engine_starts = np.flatnonzero(self.first)
+        self._resumed = np.zeros(len(self._engine_starts), bool)
+        if memory is not None and memory.known is not None:
+            self._resumed = memory.known[engine[self._engine_starts]]
+        if memory is not None:
+            era = np.full(len(engine), -1e18) if era is None else era
+            if self._resumed.any():
+                earlier = memory.before[f"{name}.era"][engine]
+                self._resumed &= (era <= earlier)[self._engine_starts]
+                era = np.where(memory.known[engine], np.maximum(era, earlier), era)
+            self._remember("era", era)
+        if era is not None:
+            self.first[1:] |= era[1:] > era[:-1]
+        self.starts = np.flatnonzero(self.first)
+        self.lengths = np.diff(self.starts, append=len(engine))
+
+    @cached_property
+    def run(self) -> np.ndarray:
+        return np.cumsum(self.first) - 1
+
+    @cached_property
+    def position(self) -> np.ndarray:
+        """Rows since the run's start in this table."""
+        return np.arange(len(self.first)) - self.starts[self.run]
+
+    @property
+    def ends(self) -> np.ndarray:
+        return self.starts + self.lengths - 1
+
+    def at(self, rows: np.ndarray) -> "Timeline":
+        """The timeline of some rows, which must include the last of every run."""
+        return Timeline(self.engine[rows], self.run[rows], None, self.name)._sharing(self)
+
+    def _sharing(self, whole: "Timeline") -> "Timeline":
+        self.memory, self._resumed = whole.memory, whole._resumed
+        return self
+
+    def total(self, name: str, values: np.ndarray) -> np.ndarray:
+        """Running sums. Each run is summed apart, so that no engine's rounding touches another's."""
+        flat = np.array(values, dtype=float).reshape(len(values), -1)
+        flat[self.starts] += self._initial(name, np.zeros(flat.shape[1]))
+        if len(flat) > 30 * len(self.starts):
+            for start, length in zip(self.starts.tolist(), self.lengths.tolist(), strict=True):
+                np.cumsum(flat[start : start + length], axis=0, out=flat[start : start + length])
+        elif flat.size:
+            flat = pd.DataFrame(flat, copy=False).groupby(self.run, sort=False).cumsum().to_numpy(copy=True)
+        return self._remember(name, flat).reshape(values.shape)
+
+    def previous(self, name: str, values: np.ndarray) -> np.ndarray:
+        """The row before; NaN at the start of a run."""
+        shifted = np.roll(values.astype(float, copy=False), 1, axis=0)
+        shifted[self.starts] = self._initial(name, np.full(values.shape[1:], np.nan))
+        self._remember(name, values.astype(float, copy=False))
+        return shifted
+
+    def hold(self, name: str, values: np.ndarray, fresh: np.ndarray) -> np.ndarray:
+        """The latest value marked fresh; NaN before there is one."""
+        held = np.array(values, dtype=float)
+        shape = (-1,) + (1,) * (held.ndim - 1)
+        initial = self._initial(name, np.full(held.shape[1:], np.nan))
+        held[self.starts] = np.where(fresh[self.starts], held[self.starts], initial)
+        latest = np.arange(len(held)).reshape(shape) * (fresh | self.first.reshape(shape))
+        return self._remember(name, np.take_along_axis(held, np.maximum.accumulate(latest), axis=0))
+
+    def smooth(self, name: str, values: np.ndarray, weight: float) -> np.ndarray:
+        """An exponential average that starts from zero."""
+        zero = np.zeros(values.shape[1:])
+        return self.scan(name, lambda level, new: level + weight * (new - level), zero, values)
+
+    def scan(
+        self, name: str, step: Callable[[np.ndarray, np.ndarray], np.ndarray], start: np.ndarray, values: np.ndarray
+    ) -> np.ndarray:
+        """state = step(state, row), for all runs side by side.
+
+        Long runs are cut into pieces that also go side by side, and are redone until each starts where the
+        one before ended. A filter soon forgets its start, so that takes a few rounds.
+        """
+        cut = self.lengths.max() > 8 * _PIECE and len(self.starts) < 200
+        starts = np.flatnonzero(self.position % _PIECE == 0) if cut else self.starts
+        lengths, joined = np.diff(starts, append=len(values)), np.flatnonzero(~self.first[starts])
+        initial = self._initial(name, start)[self.run[starts]]
+        states = np.empty((len(values), *start.shape))
+        due = np.arange(len(starts))
+        while len(due):
+            due = due[np.argsort(-lengths[due], kind="stable")]
+            state, rows = initial[due], starts[due]
+            alive = np.searchsorted(-lengths[due], -np.arange(lengths[due[0]]))
+            for offset, count in enumerate(alive.tolist()):
+                at = rows[:count] + offset
+                states[at] = state = step(state[:count], values[at])
+            handed = states[starts[joined] - 1]
+            due = joined[(handed != initial[joined]).any(axis=tuple(range(1, handed.ndim)))]
+            initial[joined] = handed
+        return self._remember(name, states)
+
+    def _initial(self, name: str, default: np.ndarray) -> np.ndarray:
+        initial = np.tile(default, (len(self.starts),) + (1,) * default.ndim)
+        if self.memory is not None and self._resumed.any():
+            rows = self._engine_starts[self._resumed]
+            initial[self.run[rows]] = self.memory.before[f"{self.name}.{name}"][self.engine[rows]]
+        return initial
+
+    def _remember(self, name: str, values: np.ndarray) -> np.ndarray:
+        if self.memory is not None:
+            self.memory.after[f"{self.name}.{name}"] = values[np.append(self._engine_starts[1:], len(values)) - 1]
+        return values
