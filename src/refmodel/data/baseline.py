@@ -10,8 +10,7 @@ from refmodel.data.regimes import Regimes
 from refmodel.errors import InputError
 from refmodel.models.arrays import Array
 
-_RIDGE = 1.0
-_LEVEL_WEIGHT = 0.1  # Of an engine's mean reading, against one change from flight to flight.
+_RIDGE = 0.1
 
 
 @dataclass(frozen=True)
@@ -41,8 +40,8 @@ class Baseline:
             coefficients = _ridge(terms[healthy], values[healthy], penalty)
         else:
             whole = healthy & ~np.isnan(values).all(axis=1)
-            design = [np.diff(terms, axis=0)[alike], _LEVEL_WEIGHT * group_means(terms[whole], run[whole])]
-            target = [np.diff(values, axis=0)[alike], _LEVEL_WEIGHT * group_means(values[whole], run[whole])]
+            design = [np.diff(terms, axis=0)[alike], group_means(terms[whole], run[whole])]
+            target = [np.diff(values, axis=0)[alike], group_means(values[whole], run[whole])]
             coefficients = _ridge(np.vstack(design), np.vstack(target), penalty)
         residuals = values - terms @ coefficients
         coefficients[: len(regimes.centres)] += centre + known_mean(residuals[healthy])

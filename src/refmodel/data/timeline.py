@@ -92,6 +92,16 @@ class Timeline:
         latest = np.arange(len(held)).reshape(shape) * (fresh | self.first.reshape(shape))
         return self._remember(name, np.take_along_axis(held, np.maximum.accumulate(latest), axis=0))
 
+    def streak(self, name: str, true: np.ndarray) -> np.ndarray:
+        """How many rows in a row, up to this one, are true. Takes rows x columns."""
+        streaks = np.zeros(true.shape, np.int32)
+        column, row = np.nonzero(true.T)
+        begins = (np.diff(row, prepend=-2) != 1) | (np.diff(column, prepend=-1) != 0) | self.first[row]
+        carried = self._initial(name, np.zeros(true.shape[1]))[self.run[row], column] * self.first[row]
+        begin = np.maximum.accumulate(np.arange(len(row)) * begins)
+        streaks[row, column] = np.arange(len(row)) - begin + 1 + carried[begin]
+        return self._remember(name, streaks)
+
     def smooth(self, name: str, values: np.ndarray, weight: float) -> np.ndarray:
         """An exponential average that starts from zero."""
         zero = np.zeros(values.shape[1:])

@@ -13,7 +13,7 @@ from refmodel.reasoner.tan import scores
 from refmodel.reasoner.tan.counts import Counts, count
 from refmodel.reasoner.tan.options import NetworkOptions
 
-BACK_OFF = 5.0  # Rows' worth of trust in a feature's parent-free distribution.
+BACK_OFF = 2.0  # Rows' worth of trust in a feature's parent-free distribution.
 
 
 def fit_network(

@@ -11,18 +11,19 @@ ALPHA = 0.5
 def bic_gains(counts: Counts) -> np.ndarray:
     """Rows times conditional mutual information, less the price of the added parameters.
 
-    Each pair is scored on the rows that have both. A state that a class never shows adds no parameter.
+    Each pair is scored on the rows that have both. A parameter is priced by the rows of its own class,
+    and a state that a class never shows adds none.
     """
     starts = counts.starts
-    information, rows = np.zeros((2, len(starts), len(starts)))
+    information = np.zeros((len(starts), len(starts)))
     for pairs in counts.pairs:
         by_state = np.add.reduceat(pairs, starts, axis=1)
         both_known = np.add.reduceat(by_state, starts, axis=0)
         margin = np.add.reduceat(xlogx(by_state), starts, axis=0)
         information += _block_sums(xlogx(pairs), starts) - margin - margin.T + xlogx(both_known)
-        rows += both_known
     free = np.maximum(np.add.reduceat(counts.singles > 0, starts, axis=1, dtype=int) - 1, 0)
-    return information - np.log(np.maximum(rows, 2)) / 2 * (free.T @ free)
+    price = np.log(np.maximum(counts.classes / (2 * np.pi), 2)) / 2
+    return information - (free.T * price) @ free
 
 
 def bayes_gains(counts: Counts) -> np.ndarray:

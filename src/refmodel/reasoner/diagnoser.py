@@ -1,0 +1,153 @@
+"""A learned diagnoser: indicators, a network on them, and belief from flight to flight."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from refmodel.data.codes import Column, encode
+from refmodel.data.evidence import Evidence, Indicators
+from refmodel.data.fleet import Fleet
+from refmodel.data.timeline import Memory, Timeline
+from refmodel.models.diagnosis import Diagnosis
+from refmodel.models.network import Network
+from refmodel.reasoner import wording
+from refmodel.reasoner.novelty import NO_SUSPECT, SMOOTHING, Findings, Novelty
+from refmodel.reasoner.persistence import Persistence, fault_log_odds, held_since
+from refmodel.reasoner.tan.counts import Counts
+from refmodel.reasoner.tan.fitting import fit_network, tally, with_rates
+from refmodel.reasoner.tan.inference import log_likelihood, log_prior, normalised
+from refmodel.reasoner.tan.options import NetworkOptions
+
+
+@dataclass(frozen=True)
+class Observed:
+    """A fleet as a network sees it."""
+
+    fleet: Fleet
+    spans: Timeline
+    evidence: Evidence
+    columns: dict[str, Column]
+    levels: np.ndarray  # Smoothed drift.
+    findings: Findings
+
+
+@dataclass(frozen=True)
+class Observer:
+    """Everything that comes before the network, which naive Bayes and TAN share."""
+
+    indicators: Indicators
+    novelty: Novelty | None
+
+    @staticmethod
+    def fit(fleet: Fleet) -> tuple["Observer", Observed]:
+        indicators = Indicators.fit(fleet)
+        seen, novelty = Observer(indicators, None).observe(fleet), None
+        if indicators.drift and indicators.baseline:
+            novelty = Novelty.fit(seen.levels, fleet.labels, fleet.engine, indicators.baseline.condition_effects)
+        return Observer(indicators, novelty), seen
+
+    def observe(self, fleet: Fleet, memory: Memory | None = None) -> Observed:
+        spans, model = fleet.spans(memory), self.indicators.drift
+        evidence = self.indicators.read(fleet, spans)
+        values = levels = evidence.drift
+        findings = Findings(np.zeros(len(fleet)), np.full(len(fleet), NO_SUSPECT), values)
+        if model:
+            filled = model.filled(values)
+            levels = spans.smooth("level", filled, SMOOTHING)
+            findings = self.novelty.examine(levels, filled, spans) if self.novelty else replace(findings, drift=filled)
+            values = np.where(np.isnan(values), np.nan, findings.drift @ model.denoiser)
+        columns = dict(zip(fleet.roles.sensors, np.ascontiguousarray(values.T), strict=True)) | fleet.categories
+        return Observed(fleet, spans, evidence, columns, levels, findings)
+
+
+@dataclass(frozen=True)
+class Diagnoser:
+    observer: Observer
+    network: Network
+    persistence: Persistence | None
+
+    @staticmethod
+    def fit(fleet: Fleet, options: NetworkOptions) -> "Diagnoser":
+        return Diagnoser.on(*Observer.fit(fleet), options)
+
+    @staticmethod
+    def on(observer: Observer, seen: Observed, options: NetworkOptions) -> "Diagnoser":
+        fleet, labelled = seen.fleet, seen.fleet.labels >= 0
+        columns = seen.columns if labelled.all() else {name: c[labelled] for name, c in seen.columns.items()}
+        labels = fleet.labels[labelled].astype(np.uint8)
+        network = fit_network(columns, labels, fleet.classes, replace(options, priors=None))
+        persistence = None
+        if fleet.tracked and len(fleet) >= 2 * len(fleet.units):
+            persistence = Persistence.fit(fleet.labels, network.prior, seen.spans, fleet.roles.nominal is not None)
+        return Diagnoser(observer, network, persistence).with_priors(options.priors)
+
+    def with_priors(self, rates: Mapping[str, float] | None) -> "Diagnoser":
+        if not rates:
+            return self
+        prior = with_rates(self.network.prior, self.network.classes, rates)
+        persistence = self.persistence and self.persistence.with_rates(self.network.prior, prior)
+        return Diagnoser(self.observer, replace(self.network, prior=prior), persistence)
+
+    def count(self, fleet: Fleet, options: NetworkOptions) -> Counts:
+        """This fleet's share of the network's counts, with the indicators and bins as they are."""
+        seen, labelled = Observer(self.observer.indicators, None).observe(fleet), fleet.labels >= 0
+        codes = encode(self.network.variables, seen.columns, len(fleet)).compress(labelled, axis=1)
+        return tally(self.network.variables, codes, fleet.labels[labelled], len(self.network.classes), options)
+
+    def diagnose(self, fleet: Fleet, memory: Memory | None = None) -> Diagnosis:
+        return self.conclude(self.observer.observe(fleet, memory))
+
+    def conclude(self, seen: Observed) -> Diagnosis:
+        fleet, network, unknown = seen.fleet, self.network, len(self.network.classes)
+        likelihood = log_likelihood(network, seen.columns, len(fleet))
+        if self.persistence:
+            probabilities = self.persistence.believe(likelihood, seen.spans)
+        else:
+            probabilities = normalised(likelihood + log_prior(network))
+        verdict = np.where(seen.findings.misfit > 1, unknown, probabilities.argmax(axis=1))
+        since = held_since(verdict, fleet.stamp, seen.spans)
+        blind = self._blind(seen)
+        # Without evidence a fault that is held stays, but the engine is not declared healthy.
+        verdict[blind & ((verdict == 0) | seen.spans.first)] = unknown
+        return Diagnosis(
+            network.classes,
+            probabilities,
+            verdict,
+            since,
+            fault_log_odds(probabilities),
+            seen.findings.misfit,
+            evidence=lambda rows: self._evidence(seen, probabilities[rows], verdict[rows], blind[rows], rows),
+            suspects=(lambda rows: _suspects(seen, rows)) if self.observer.novelty else None,
+        )
+
+    def _blind(self, seen: Observed) -> np.ndarray:
+        """Flights with no readings, or in conditions never seen. One with a condition missing keeps its belief."""
+        fleet, baseline = seen.fleet, self.observer.indicators.baseline
+        blind = np.isnan(seen.evidence.residuals).all(axis=1) & bool(fleet.roles.sensors and baseline)
+        if baseline and self.persistence:
+            gap = np.isnan(fleet.conditions).any(axis=1) & ~np.isnan(fleet.sensors).all(axis=1)
+            blind &= ~gap | (seen.spans.total("judged", ~blind) == 0)
+        return blind
+
+    def _evidence(
+        self, seen: Observed, probabilities: np.ndarray, verdict: np.ndarray, blind: np.ndarray, rows: np.ndarray
+    ) -> list[str]:
+        roles, indicators, novelty = seen.fleet.roles, self.observer.indicators, self.observer.novelty
+        texts, unit = np.full(len(rows), "", object), "sd" if indicators.baseline else ""
+        named = (verdict < len(self.network.classes)) & ((verdict > 0) | (roles.nominal is None))
+        rival = 0 * verdict if roles.nominal is not None else np.argsort(probabilities, axis=1)[:, -2]
+        columns = {name: column[rows[named]] for name, column in seen.columns.items()}
+        texts[named] = wording.weightiest(self.network, columns, verdict[named], rival[named], unit)
+        odd = seen.findings.misfit[rows] > 1
+        if novelty and odd.any():
+            left = novelty.unexplained(seen.levels[rows[odd]])
+            texts[odd] = [f"fits no known fault: {t}" for t in wording.top(np.abs(left), roles.sensors, list(left.T), unit)]
+        texts[blind] = wording.why_blank(indicators.baseline, seen.fleet, rows[blind])
+        return texts.tolist()
+
+
+def _suspects(seen: Observed, rows: np.ndarray) -> list[str]:
+    roles, stuck = seen.fleet.roles, seen.evidence.stuck[rows]
+    suspect = np.where(stuck.any(axis=1), stuck.argmax(axis=1), seen.findings.suspect[rows])
+    return np.array([*roles.sensors, *roles.conditions, ""], object)[suspect].tolist()

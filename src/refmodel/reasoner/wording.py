@@ -1,0 +1,51 @@
+"""Evidence in words."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from refmodel.data.baseline import Baseline
+from refmodel.data.codes import Column, Columns, encode
+from refmodel.data.fleet import Fleet
+from refmodel.models.network import Network
+from refmodel.reasoner.tan.inference import feature_terms
+
+MOST_NAMED = 3
+NO_READINGS = "no usable readings on this flight"
+
+
+def weightiest(network: Network, columns: Columns, verdict: np.ndarray, rival: np.ndarray, unit: str) -> list[str]:
+    """The features that speak most for the verdict against its rival, with their values."""
+    term, rows = feature_terms(network, encode(network.variables, columns, len(verdict))), np.arange(len(verdict))
+    terms = map(term, range(len(network.variables)))
+    weights = [values[rows, verdict] - values[rows, rival] for values in terms]
+    if network.gaussian:
+        nodes = network.gaussian
+        weights += [np.abs(columns[n] - c) * s for n, c, s in zip(nodes.forest.names, nodes.centre, nodes.scale, strict=True)]
+    return top(np.nan_to_num(np.array(weights).T), network.features, [columns[n] for n in network.features], unit)
+
+
+def top(weights: np.ndarray, names: Sequence[str], values: Sequence[Column], unit: str) -> list[str]:
+    """Per row, the few columns of greatest positive weight, as "name value"."""
+    best = np.argsort(-weights, axis=1, kind="stable")[:, :MOST_NAMED]
+    counted = np.take_along_axis(weights, best, axis=1) > 0
+    words = np.full(best.shape, "", object)
+    for column in np.unique(best[counted]):
+        row, rank = np.nonzero((best == column) & counted)
+        cells = values[column][row]
+        codes, found = pd.factorize(cells.round(1) if unit and isinstance(cells, np.ndarray) else cells)
+        form = "{}" if isinstance(cells, pd.Categorical) else f"{{:+.1f}} {unit}" if unit else "{:.6g}"
+        phrases = np.array([*(f"{names[column]} {form.format(value)}" for value in found), names[column]], object)
+        words[row, rank] = phrases[codes]
+    return [", ".join(filter(None, row)) for row in words.tolist()]
+
+
+def why_blank(baseline: Baseline | None, fleet: Fleet, rows: np.ndarray) -> list[str]:
+    """Why each of these flights has no evidence."""
+    conditions, names = fleet.conditions[rows], fleet.roles.conditions
+    if baseline is None or not names:
+        return [NO_READINGS] * len(rows)
+    outside = baseline.regimes.outside(conditions, baseline.regimes.assign(conditions))
+    far = top(outside.astype(float), names, list(conditions.T), "")
+    return [f"conditions outside those seen in training: {text}" if text else NO_READINGS for text in far]
