@@ -2,9 +2,12 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -14,15 +17,27 @@ _WORTHWHILE = 200_000  # Array cells below which starting threads costs more tha
 
 
 def each(work: Callable[[T], R], items: Iterable[T], cells: int = _WORTHWHILE) -> list[R]:
-    """`work` on every item, in order. A caller that is itself a side thread already shares the cores."""
+    """`work` on every item, in order."""
+    return list(lazily(work, items) if cells >= _WORTHWHILE else map(work, items))
+
+
+def lazily(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """Results as they become ready. A caller that is itself a side thread already shares the cores."""
     items = list(items)
-    if len(items) < 2 or cells < _WORTHWHILE or threading.current_thread() is not threading.main_thread():
-        return [work(item) for item in items]
+    if len(items) < 2 or threading.current_thread() is not threading.main_thread():
+        yield from map(work, items)
+        return
     pool = ThreadPoolExecutor(min(CORES, 8))
     try:
-        return list(pool.map(work, items))
+        with _libraries().limit(limits=1, user_api="blas"):
+            yield from pool.map(work, items)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def blocks(length: int, size: int) -> list[slice]:

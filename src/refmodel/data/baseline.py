@@ -6,6 +6,7 @@ import numpy as np
 
 from refmodel import parallel
 from refmodel.data.fleet import Fleet
+from refmodel.data.missing import group_means, known_mean
 from refmodel.data.regimes import Regimes
 from refmodel.errors import InputError
 from refmodel.models.arrays import Array
@@ -70,21 +71,6 @@ class Baseline:
             slopes = self.coefficients[regimes : regimes + varying.sum()]
             effects[varying] = -slopes / np.where(self.noise > 0, self.noise, np.inf)
         return effects
-
-
-def known_mean(values: np.ndarray) -> np.ndarray:
-    """Each column's mean over its known values; 0 if it has none."""
-    known = ~np.isnan(values)
-    return values.sum(axis=0, where=known) / np.maximum(known.sum(axis=0), 1)
-
-
-def group_means(values: np.ndarray, group: np.ndarray) -> np.ndarray:
-    """The mean of the known values in each run of equal `group`; NaN if there are none."""
-    if not len(group):
-        return values
-    starts, known = np.flatnonzero(np.diff(group, prepend=group[0] - 1)), ~np.isnan(values)
-    counts = np.add.reduceat(known, starts, dtype=float)
-    return np.add.reduceat(np.where(known, values, 0), starts) / np.where(counts > 0, counts, np.nan)
 
 
 def _ridge(design: np.ndarray, targets: np.ndarray, penalty: np.ndarray) -> np.ndarray:

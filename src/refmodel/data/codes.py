@@ -15,7 +15,7 @@ Column = np.ndarray | pd.Categorical  # Floats with NaN for an empty cell, or ca
 Columns = Mapping[str, Column]
 Bins = str | int | Mapping[str, Sequence[float]] | None
 
-AUTO_BINS = 8
+AUTO_BINS = 10
 QUANTILE_BINS = 5
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from refmodel import parallel
-from refmodel.data.baseline import group_means, known_mean
+from refmodel.data.missing import group_means, known_mean, second_moment, whitener
 from refmodel.data.timeline import Timeline
 from refmodel.models.arrays import Array
 
@@ -35,10 +35,7 @@ class Drift:
         known = ~np.isnan(residuals).all(axis=1)
         values, labels_known, run = residuals[known], labels[known], spans.run[known]
         healthy, identity = labels_known == 0, np.eye(residuals.shape[1])
-        steps = np.diff(values[healthy], axis=0)[np.diff(run[healthy]) == 0]
-        noise = second_moment(steps) / 2 if len(steps) > 1 else identity
-        trust = len(steps) / (len(steps) + len(identity))  # Few flights cannot pin down many correlations.
-        whiten = _power(trust * noise + (1 - trust) * np.diag(np.diag(noise)) + 1e-3 * identity, -0.5)
+        whiten = whitener(np.diff(values[healthy], axis=0)[np.diff(run[healthy]) == 0])
         early = healthy & (spans.position[known] < OWN_FLIGHTS)
         levels = whiten @ second_moment(group_means(values[early], run[early])) @ whiten
         variance, rotation = np.linalg.eigh(levels - identity / OWN_FLIGHTS)
@@ -89,34 +86,6 @@ class Drift:
         fault = (weights * (1 + extra) / weights.sum(axis=1, keepdims=True)) @ self.signatures
         return (means - fault) * inverse * self.level_variance
 
-    def filled(self, drift: np.ndarray) -> np.ndarray:
-        """Missing sensors set to what the others imply."""
-        missing = np.isnan(drift)
-        if not missing.any():
-            return drift
-        result, counts = np.where(missing, 0, drift), missing.sum(axis=1)
-        for count in np.unique(counts[(counts > 0) & (counts < drift.shape[1])]):
-            alike = np.flatnonzero(counts == count)
-            for block in parallel.blocks(len(alike), 2**21 // (count**2 + drift.shape[1])):
-                rows = alike[block]
-                gaps = np.nonzero(missing[rows])[1].reshape(-1, count)
-                pull = np.take_along_axis(result[rows] @ self.precision, gaps, axis=1)
-                among = self.precision[gaps[:, :, None], gaps[:, None, :]]
-                result[rows[:, None], gaps] = -np.linalg.solve(among, pull[..., None])[..., 0]
-        return result
-
-
-def second_moment(values: np.ndarray) -> np.ndarray:
-    """The mean outer product of the rows. Each entry uses the rows that have both of its columns."""
-    known = ~np.isnan(values)
-    if known.all():
-        return values.T @ values / max(len(values), 1)
-    filled, counts = np.where(known, values, 0), known.astype(np.float32)
-    moment = filled.T @ filled / np.maximum(counts.T @ counts, 1)
-    if (np.linalg.eigvalsh(moment) < 0).any():  # Entries from different rows need not agree.
-        moment += -2 * np.linalg.eigvalsh(moment)[0] * np.eye(len(moment))
-    return moment
-
 
 def share_at_start(labels: np.ndarray, classes: int, spans: Timeline) -> np.ndarray:
     """Even if every engine in training starts healthy, another may not."""
@@ -124,8 +93,3 @@ def share_at_start(labels: np.ndarray, classes: int, spans: Timeline) -> np.ndar
     faulty = max(_LEAST_FAULTY_AT_START, np.sum(firsts > 0) / (np.sum(firsts >= 0) + 1))
     seen = np.bincount(labels[labels >= 0], minlength=classes)[1:] > 0
     return np.concatenate([[1 - faulty], faulty * seen / max(seen.sum(), 1)])
-
-
-def _power(matrix: np.ndarray, exponent: float) -> np.ndarray:
-    values, vectors = np.linalg.eigh(matrix)
-    return vectors * values.clip(1e-6) ** exponent @ vectors.T

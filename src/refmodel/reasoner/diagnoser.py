@@ -8,6 +8,7 @@ import numpy as np
 from refmodel.data.codes import Column, encode
 from refmodel.data.evidence import Evidence, Indicators
 from refmodel.data.fleet import Fleet
+from refmodel.data.missing import fill_in
 from refmodel.data.timeline import Memory, Timeline
 from refmodel.models.diagnosis import Diagnosis
 from refmodel.models.network import Network
@@ -18,6 +19,9 @@ from refmodel.reasoner.tan.counts import Counts
 from refmodel.reasoner.tan.fitting import fit_network, tally, with_rates
 from refmodel.reasoner.tan.inference import log_likelihood, log_prior, normalised
 from refmodel.reasoner.tan.options import NetworkOptions
+
+_SIZE_RANGE = 1.6  # Either way.
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
 @dataclass(frozen=True)
@@ -53,12 +57,26 @@ class Observer:
         values = levels = evidence.drift
         findings = Findings(np.zeros(len(fleet)), np.full(len(fleet), NO_SUSPECT), values)
         if model:
-            filled = model.filled(values)
+            filled = fill_in(values, model.precision)
             levels = spans.smooth("level", filled, SMOOTHING)
             findings = self.novelty.examine(levels, filled, spans) if self.novelty else replace(findings, drift=filled)
             values = np.where(np.isnan(values), np.nan, findings.drift @ model.denoiser)
         columns = dict(zip(fleet.roles.sensors, np.ascontiguousarray(values.T), strict=True)) | fleet.categories
         return Observed(fleet, spans, evidence, columns, levels, findings)
+
+    def lessons(self, seen: Observed) -> tuple[dict[str, Column], np.ndarray]:
+        """The labelled flights, for a network to learn from.
+
+        A fault can have any size, but a fleet shows only a few. Rescaling the faulty flights fills the gaps
+        between those sizes, so that the tables learn each fault's direction rather than single engines.
+        """
+        fleet, labelled = seen.fleet, seen.fleet.labels >= 0
+        columns = {name: column[labelled] for name, column in seen.columns.items()}
+        if self.indicators.drift:
+            evenly = seen.spans.position * _GOLDEN_RATIO % 1
+            size = np.where(fleet.labels > 0, _SIZE_RANGE ** (2 * evenly - 1), 1)[labelled]
+            columns |= {name: columns[name] * size for name in fleet.roles.sensors}
+        return columns, fleet.labels[labelled].astype(np.uint8)
 
 
 @dataclass(frozen=True)
@@ -73,9 +91,7 @@ class Diagnoser:
 
     @staticmethod
     def on(observer: Observer, seen: Observed, options: NetworkOptions) -> "Diagnoser":
-        fleet, labelled = seen.fleet, seen.fleet.labels >= 0
-        columns = seen.columns if labelled.all() else {name: c[labelled] for name, c in seen.columns.items()}
-        labels = fleet.labels[labelled].astype(np.uint8)
+        fleet, (columns, labels) = seen.fleet, observer.lessons(seen)
         network = fit_network(columns, labels, fleet.classes, replace(options, priors=None))
         persistence = None
         if fleet.tracked and len(fleet) >= 2 * len(fleet.units):
@@ -91,9 +107,9 @@ class Diagnoser:
 
     def count(self, fleet: Fleet, options: NetworkOptions) -> Counts:
         """This fleet's share of the network's counts, with the indicators and bins as they are."""
-        seen, labelled = Observer(self.observer.indicators, None).observe(fleet), fleet.labels >= 0
-        codes = encode(self.network.variables, seen.columns, len(fleet)).compress(labelled, axis=1)
-        return tally(self.network.variables, codes, fleet.labels[labelled], len(self.network.classes), options)
+        columns, labels = self.observer.lessons(Observer(self.observer.indicators, None).observe(fleet))
+        codes = encode(self.network.variables, columns, len(labels))
+        return tally(self.network.variables, codes, labels, len(self.network.classes), options)
 
     def diagnose(self, fleet: Fleet, memory: Memory | None = None) -> Diagnosis:
         return self.conclude(self.observer.observe(fleet, memory))

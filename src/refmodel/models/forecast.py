@@ -1,0 +1,15 @@
+"""Remaining life at some flights, in cycles."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Forecast:
+    horizon: float
+    rul: np.ndarray  # Of min(remaining life, horizon), as are the ends of its 90% interval.
+    low: np.ndarray
+    high: np.ndarray
+    beyond: np.ndarray  # P(outliving the horizon).
+    within: np.ndarray | None = None  # P(failing within the number of flights asked for).

@@ -1,0 +1,105 @@
+"""The XGBoost members. Remaining life is in horizons throughout, so the fleet's time scale does not matter."""
+
+import json
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import xgboost
+
+from refmodel.errors import InputError
+
+EARLY, LATE = 13.0, 10.0  # Cycles of error that cost the same in NASA's S-score.
+_LARGEST_EXPONENT = 8.0
+DEFAULTS = {
+    "n_estimators": 200,
+    "max_depth": 4,
+    "learning_rate": 0.03,
+    "subsample": 0.6,
+    "colsample_bytree": 0.4,
+    "min_child_weight": 40,
+    "gamma": 0.0,
+    "reg_alpha": 0.0,
+    "reg_lambda": 1.0,
+}
+SCALE = 100.0  # Targets are in % of the horizon, the size for which gamma and alpha have their usual meaning.
+
+
+@dataclass(frozen=True)
+class Recipe:
+    horizon: float
+    loss: str = "squared"
+    parameters: Mapping[str, float] = field(default_factory=dict)
+    device: str = "cpu"
+    threads: int = 1
+
+
+@dataclass(frozen=True)
+class Examples:
+    """The first feature is the curves' own forecast, which the trees correct."""
+
+    features: np.ndarray
+    remaining: np.ndarray  # In horizons, not capped.
+    weight: np.ndarray
+    fold: np.ndarray
+    whole: np.ndarray  # False for a copy that starts in mid-life.
+
+
+def tolerance(horizon: float) -> float:
+    """NASA's 13 and 10 cycles suit lives of a few hundred. On longer horizons they grow in proportion."""
+    return max(1.0, horizon / 150)
+
+
+def nasa_objective(horizon: float) -> Callable[[np.ndarray, xgboost.DMatrix], tuple[np.ndarray, np.ndarray]]:
+    """The S-score's gradient and Hessian, with a bounded exponent and a Hessian of about 1 at no error."""
+    early, late = (cycles * tolerance(horizon) * SCALE / horizon for cycles in (EARLY, LATE))
+
+    def objective(predicted: np.ndarray, data: xgboost.DMatrix) -> tuple[np.ndarray, np.ndarray]:
+        error = predicted - data.get_label()
+        width = np.where(error < 0, early, late)
+        cost = np.exp(np.minimum(np.abs(error) / width, _LARGEST_EXPONENT)) * early * late * data.get_weight()
+        return np.tanh(error) * cost / width, cost / width**2  # tanh rounds off the kink at zero.
+
+    return objective
+
+
+def check_device(device: str) -> None:
+    """XGBoost falls back to the processor with a mere warning, so ask it what it really used."""
+    if device == "cpu":
+        return
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            probe = xgboost.train({"device": device}, xgboost.DMatrix(np.eye(2), np.arange(2)), 1)
+        used = json.loads(probe.save_config())["learner"]["generic_param"]["device"]
+    except xgboost.core.XGBoostError:
+        used = "cpu"
+    if used == "cpu" or not xgboost.build_info()["USE_CUDA"]:
+        raise InputError(
+            f"XGBoost cannot use the device {device!r} here. It needs an NVIDIA GPU and the package xgboost "
+            "in place of xgboost-cpu. Or use --device cpu."
+        )
+
+
+def train_members(examples: Examples, recipe: Recipe, held_out: int, seeds: list[int]) -> list[bytes]:
+    """Members that never see the fold `held_out`, in XGBoost's own format."""
+    kept = examples.fold != held_out
+    features, target = examples.features[kept], SCALE * np.minimum(examples.remaining[kept], 1)
+    data = xgboost.QuantileDMatrix(
+        features, target, weight=examples.weight[kept], base_margin=SCALE * features[:, 0], max_bin=64, nthread=recipe.threads
+    )
+    settings: dict[str, Any] = DEFAULTS | {"min_child_weight": min(DEFAULTS["min_child_weight"], len(target) / 100)}
+    settings |= {**recipe.parameters, "device": recipe.device, "nthread": recipe.threads, "max_bin": 64, "base_score": 0}
+    trees, objective = int(settings.pop("n_estimators")), nasa_objective(recipe.horizon) if recipe.loss == "nasa" else None
+    return [bytes(xgboost.train(settings | {"seed": seed}, data, trees, obj=objective).save_raw("ubj")) for seed in seeds]
+
+
+def load_member(stored: bytes) -> xgboost.Booster:
+    return xgboost.Booster({"device": "cpu"}, model_file=bytearray(stored))
+
+
+def predict(members: list[xgboost.Booster], features: np.ndarray) -> np.ndarray:
+    """Members x rows, in horizons."""
+    corrections = np.array([member.inplace_predict(features) for member in members], float)
+    return (features[:, 0] + corrections / SCALE).clip(0, 1)

@@ -1,0 +1,170 @@
+"""Learning and forecasting remaining life."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from refmodel import parallel
+from refmodel.data.baseline import Baseline
+from refmodel.data.fleet import Fleet
+from refmodel.data.onsets import early_baseline
+from refmodel.data.timeline import Memory
+from refmodel.errors import InputError
+from refmodel.models.forecast import Forecast
+from refmodel.prognostics import ensemble
+from refmodel.prognostics.curves import Curve, FailedLives
+from refmodel.prognostics.ensemble import Examples, Recipe
+from refmodel.prognostics.factors import Factors
+from refmodel.prognostics.features import Features, levels
+from refmodel.prognostics.history import History
+from refmodel.prognostics.intervals import Calibration
+from refmodel.prognostics.posterior import LifeGrid, LifeModel
+from refmodel.progress import track
+
+LEAST_FAILURES = 4
+FAULT_INFORMATION = ("none", "pc2", "diagnosis")
+_EXAMPLES_PER_LIFE, _MOST_EXAMPLES = 80, 24_000
+_LEAST_PER_MODE = 2
+Spread = Callable[[Callable[[Any], Any], list[Any]], Iterable[Any]]  # Like `map`, perhaps over a cluster.
+
+
+@dataclass(frozen=True)
+class Describer:
+    """From flights to the ensemble's features."""
+
+    horizon: float
+    baseline: Baseline
+    factors: Factors
+    features: Features
+    life_model: LifeModel
+    information: str = "diagnosis"
+
+    def describe(self, history: History, rows: np.ndarray) -> np.ndarray:
+        """`rows` must include the last of every life."""
+        scores, age = self.factors.scores(history), history.age
+        sums = self.life_model.grid.sums(scores, history.seen, age, history.lives, rows)
+        parts = [
+            self.life_model.summary(sums, age[rows], history.probabilities[rows], self.horizon),
+            self.features.running(history, rows, self.horizon),
+            levels(scores, history, rows, self.horizon),
+        ]
+        if self.information != "none":
+            parts.append(self.features.second_component(history, rows))
+        if self.information == "diagnosis":
+            parts.append(history.probabilities[rows])
+        # Rounding keeps the last digits of a sum from sending a flight down another branch.
+        return np.hstack(parts).round(5).astype(np.float32)
+
+
+def default_horizon(life: np.ndarray) -> float:
+    """Wear rarely shows in the first 40% of a life."""
+    return float(f"{0.6 * np.nanmedian(life):.2g}")
+
+
+def failures(fleet: Fleet) -> int:
+    return 0 if fleet.rul is None else len(np.unique(fleet.engine[~np.isnan(fleet.rul)]))
+
+
+def prepare(
+    fleet: Fleet, probabilities: np.ndarray, fold: np.ndarray, horizon: float | None, seed: int,
+    information: str = "diagnosis", thinning: int = 1,
+) -> tuple[Describer, Examples]:  # fmt: skip
+    """Describe every engine with curves fitted to the other folds. `probabilities` must be out-of-fold too."""
+    baseline = early_baseline(fleet)
+    history = History.of(fleet, baseline, probabilities)
+    lives, life = history.lives, history.life
+    horizon = horizon or default_horizon(life)
+    factors = Factors.fit(history, len(baseline.noise))
+    known = history.take(~np.isnan(life)[lives.run] & history.seen)
+    origin = known.lives.engine[known.lives.starts]
+    if len(np.unique(fold[lives.starts[origin]])) < 2:
+        raise InputError(f"{fleet.source}: too few failed engines have readings to learn remaining life from.")
+    failed = FailedLives.fit(factors.scores(known), known.age, known.life, known.lives)
+    mode = _modes(known, fold[lives.starts[origin]]) if information == "diagnosis" else np.full(len(origin), -1)
+
+    def life_model(among: np.ndarray) -> LifeModel:
+        classes = np.unique(mode).tolist()
+        return LifeModel(grid, tuple(Curve.fit(failed, among & (mode == c), among) for c in classes), tuple(classes))
+
+    grid = LifeGrid.spanning(known.life)
+    describer = Describer(horizon, baseline, factors, Features.fit(history), life_model(mode == mode), information)
+    rng, (remaining, weight) = np.random.default_rng(seed), history.targets(horizon)
+    per_life = min(_EXAMPLES_PER_LIFE, _MOST_EXAMPLES / len(life)) / thinning
+    stride = max(round(len(fleet) / len(life) / max(per_life, 2)), 1)
+    # Copies of some lives start in mid-life, so that the ensemble knows such records too.
+    cut = np.where(rng.random(len(life)) < 0.3, lives.lengths * rng.uniform(0.1, 0.9, len(life)), np.inf)
+    parts = []
+    for number in np.unique(fold):
+        other_folds = replace(describer, life_model=life_model(fold[lives.starts[origin]] != number))
+        for whole, kept in ((True, fold == number), (False, (fold == number) & (lives.position >= cut[lives.run]))):
+            if kept.any():
+                part, at = history.take(kept), np.flatnonzero(kept)
+                chosen = (lives.position + lives.run)[at] % stride == 0
+                rows = np.union1d(np.flatnonzero(chosen), part.lives.ends)
+                used = chosen[rows] & (weight[at[rows]] > 0)
+                at = at[rows[used]]
+                columns = remaining[at] / horizon, weight[at], fold[at], np.full(len(at), whole)
+                parts.append((other_folds.describe(part, rows)[used], *columns))
+    return describer, Examples(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _modes(failed: History, fold: np.ndarray) -> np.ndarray:
+    """Each life's last label. Modes too rare to learn in every fold share one curve, or join the commonest."""
+    last = np.nan_to_num(failed.lives.hold("label", failed.labels, failed.labels >= 0), nan=-1)
+    mode = last[failed.lives.ends].astype(int)
+    for label in np.unique(mode):
+        mode[(mode == label) & (len(np.unique(fold[mode == label])) < _LEAST_PER_MODE)] = -1
+    return mode
+
+
+@dataclass(frozen=True)
+class Forecaster:
+    describer: Describer
+    calibration: Calibration
+    members: tuple[bytes, ...] = field(repr=False)
+
+    @staticmethod
+    def fit(
+        describer: Describer, examples: Examples, recipe: Recipe, members: int, seed: int, spread: Spread | None = None
+    ) -> "Forecaster":
+        """Each member leaves one fold out, so the ensemble brings its own held-out forecasts for the intervals."""
+        folds = np.unique(examples.fold).tolist()
+        seeds = [seed * 1000 + member for member in range(max(members, len(folds)))]
+        jobs = [(number, seeds[at :: len(folds)]) for at, number in enumerate(folds)]
+        work = partial(_train, examples, recipe)
+        results = spread(work, jobs) if spread else parallel.lazily(work, jobs)
+        trained = list(track(results, "Training the ensemble", len(jobs)))
+        held_out = np.empty(len(examples.fold))
+        for number, group in zip(folds, trained, strict=True):
+            rows = examples.fold == number
+            held_out[rows] = ensemble.predict([*map(ensemble.load_member, group)], examples.features[rows]).mean(axis=0)
+        calibration = Calibration.fit(held_out, examples.remaining, examples.weight)
+        return Forecaster(describer, calibration, tuple(member for group in trained for member in group))
+
+    @cached_property
+    def boosters(self) -> list[Any]:
+        return [ensemble.load_member(member) for member in self.members]
+
+    def by_member(self, fleet: Fleet, probabilities: np.ndarray, rows: np.ndarray, memory: Memory | None = None) -> np.ndarray:
+        """Members x rows, in horizons."""
+        history = History.of(fleet, self.describer.baseline, probabilities, memory)
+        described = np.union1d(rows, history.lives.ends)
+        return ensemble.predict(self.boosters, self.describer.describe(history, described)[np.searchsorted(described, rows)])
+
+    def forecast(
+        self, fleet: Fleet, probabilities: np.ndarray, rows: np.ndarray, within: float | None = None, memory: Memory | None = None
+    ) -> Forecast:
+        horizon = self.describer.horizon
+        if within is not None and not 0 <= within <= horizon:
+            raise InputError(f"--within must lie from 0 to the model's horizon, {horizon:g}; got {within:g}.")
+        predicted = self.by_member(fleet, probabilities, rows, memory).mean(axis=0)
+        low, high = self.calibration.interval(predicted)
+        chance = None if within is None else self.calibration.fails_within(predicted, within / horizon)
+        return Forecast(horizon, horizon * predicted, horizon * low, horizon * high, self.calibration.outlives(predicted), chance)
+
+
+def _train(examples: Examples, recipe: Recipe, job: tuple[int, list[int]]) -> list[bytes]:
+    return ensemble.train_members(examples, recipe, *job)
