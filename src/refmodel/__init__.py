@@ -13,7 +13,6 @@ _HOMES = {
     "ReferenceModel": "reasoner.reference.model",
     "Settings": "pipeline.settings",
     "TANClassifier": "reasoner.classifiers",
-    "WReasoner": "reasoner.reference.w_algorithm",
     "cross_validate": "reasoner.cross_validation",
     "diagnose": "pipeline.diagnosis",
     "evaluate": "pipeline.evaluation",

@@ -22,6 +22,14 @@ def note(message: str) -> None:
 
 
 @contextmanager
+def muted(words: str) -> Iterator[None]:
+    """Drop the notes that contain these words."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", f".*{words}", DataNote)
+        yield
+
+
+@contextmanager
 def located(place: object) -> Iterator[None]:
     """Put a file's name in front of any input error raised inside."""
     try:

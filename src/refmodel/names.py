@@ -2,6 +2,7 @@
 
 import difflib
 import unicodedata
+import zlib
 from collections.abc import Iterable
 
 from refmodel.errors import InputError
@@ -15,6 +16,11 @@ def tidy(name: object) -> str:
 def key(name: object) -> str:
     """What two spellings of one name have in common."""
     return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().split()).removesuffix(".")
+
+
+def hash_of(name: object) -> int:
+    """A number that is the same in every process, for choosing engines by name."""
+    return zlib.crc32(key(name).encode())
 
 
 def find(name: object, among: Iterable[str]) -> str | None:

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from refmodel.data import dates
-from refmodel.data.codes import Column
+from refmodel.data.codes import Column, as_numbers
 from refmodel.data.timeline import Memory, Timeline
+from refmodel.errors import located
 from refmodel.models.roles import Roles
-from refmodel.names import key
+from refmodel.names import choose, key
 
 UNLABELLED = -1
 EVENT_KINDS = ("wash", "repair", "overhaul")
@@ -96,22 +97,34 @@ class Fleet:
         numeric = zip(self.roles.conditions + self.roles.sensors, [*self.conditions.T, *self.sensors.T], strict=True)
         return {**dict(numeric), **self.categories}
 
-    def take(self, kept: np.ndarray) -> "Fleet":
-        """The flights in a mask. Engines left without any are dropped."""
-        rows = np.flatnonzero(kept)
+    def take(self, kept: np.ndarray | slice) -> "Fleet":
+        """The flights in a mask or slice. Engines left without any are dropped."""
+        rows = kept if isinstance(kept, slice) else np.flatnonzero(kept)
         arrays = {f.name: getattr(self, f.name) for f in fields(self)}
-        changes: dict[str, Any] = {n: a.take(rows, axis=0) for n, a in arrays.items() if isinstance(a, np.ndarray)}
+        changes: dict[str, Any] = {n: a[rows] for n, a in arrays.items() if isinstance(a, np.ndarray)}
         first = np.diff(changes["engine"], prepend=-1) != 0
         changes["units"] = tuple(self.units[engine] for engine in changes["engine"][first].tolist())
         changes["engine"] = np.cumsum(first) - 1
         return replace(self, categories={name: c[rows] for name, c in self.categories.items()}, **changes)
 
     def with_features(self, names: tuple[str, ...]) -> "Fleet":
-        sensors = tuple(name for name in self.roles.sensors if name in names)
-        categories = {name: column for name, column in self.categories.items() if name in names}
-        roles = replace(self.roles, sensors=sensors, categories=tuple(categories))
-        values = self.sensors[:, [self.roles.sensors.index(name) for name in sensors]]
-        return replace(self, roles=roles, sensors=values, categories=categories)
+        sensors, categories = (tuple(n for n in own if n in names) for own in (self.roles.sensors, self.roles.categories))
+        return self.aligned(replace(self.roles, sensors=sensors, categories=categories))
+
+    def aligned(self, roles: Roles) -> "Fleet":
+        """The same flights with the columns of a model's roles, in its order."""
+        evidence = (roles.conditions, roles.sensors, roles.categories)
+        if evidence == (self.roles.conditions, self.roles.sensors, self.roles.categories):
+            return self
+        columns = self.columns()
+        with located(self.source):
+            found = {name: columns[choose(name, columns, "column")] for names in evidence for name in names}
+        conditions, sensors = (
+            np.array([as_numbers(name, found[name]) for name in names]).reshape(len(names), len(self)).T for names in evidence[:2]
+        )
+        own = replace(self.roles, conditions=roles.conditions, sensors=roles.sensors, categories=roles.categories)
+        categories = {name: pd.Categorical(found[name]) for name in roles.categories}
+        return replace(self, roles=own, conditions=conditions, sensors=sensors, categories=categories)
 
     def with_classes(self, classes: tuple[str, ...]) -> "Fleet":
         """The same flights, coded by other classes. A label outside them becomes no label."""

@@ -12,12 +12,16 @@ _EARLY = 0.25  # The share of a life that is taken to be healthy until onsets ar
 _DOUBT = 0.05  # A flight is labelled only if its chance of being on the other side of the onset is less.
 
 
-def early_baseline(fleet: Fleet) -> Baseline:
-    """A baseline that needs no labels: the first flights of each life stand for health."""
+def early_labels(fleet: Fleet) -> Fleet:
+    """For a baseline that needs no labels: the first flights of each life stand for health."""
     lives = fleet.lives()
     early = lives.position < np.maximum(_EARLY * lives.lengths, 2)[lives.run]
     roles = replace(fleet.roles, nominal="nominal")
-    return Baseline.fit(replace(fleet, roles=roles, labels=np.where(early, 0, UNLABELLED)))
+    return replace(fleet, roles=roles, classes=("nominal",), labels=np.where(early, 0, UNLABELLED))
+
+
+def early_baseline(fleet: Fleet) -> Baseline:
+    return Baseline.fit(early_labels(fleet))
 
 
 def end_signature(residuals: np.ndarray) -> np.ndarray:

@@ -5,7 +5,8 @@ import gzip
 import io
 import zipfile
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -19,7 +20,7 @@ from refmodel.data import cells, delimited
 from refmodel.data.header import SEARCHED_ROWS, framed, header_score
 from refmodel.errors import InputError, located
 from refmodel.files import PathLike
-from refmodel.names import find
+from refmodel.names import choose, find
 
 Source = PathLike | pd.DataFrame
 _TOO_BIG = "Save the table as a folder of Parquet files, split by engine."
@@ -51,19 +52,32 @@ def read_table(source: Source, expected: Collection[str] = (), encoding: str = "
     """`expected` holds names likely to be in the header, which help to tell it from a title."""
     if isinstance(source, pd.DataFrame):
         return Table(_typed(source), "the table")
-    with located(source):
-        try:
-            frame, kind = _read(Path(source), expected, encoding)
-        except InputError:
-            raise
-        except UnicodeError as error:
-            remedy = "Save it as UTF-8, or name its encoding, as in --encoding cp1252 or --encoding utf-16."
-            raise InputError(f"this is not {encoding} text ({error}). {remedy}") from None
-        except (FileNotFoundError, PermissionError) as error:
-            raise InputError(f"{error.strerror}. Check the path.") from None
-        except (OSError, EOFError, ValueError, zlib.error, csv.Error, zipfile.BadZipFile, pa.ArrowException) as e:
-            raise InputError(f"cannot be read: {str(e).strip()[:200]}. Is it cut off or damaged?") from None
+    with located(source), _readable(encoding):
+        frame, kind = _read(Path(source), expected, encoding)
     return Table(frame, str(source), kind)
+
+
+@contextmanager
+def _readable(encoding: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except UnicodeError as error:
+        remedy = "Save it as UTF-8, or name its encoding, as in --encoding cp1252 or --encoding utf-16."
+        raise InputError(f"this is not {encoding} text ({error}). {remedy}") from None
+    except (FileNotFoundError, PermissionError) as error:
+        raise InputError(f"{error.strerror}. Check the path.") from None
+    except (OSError, EOFError, ValueError, zlib.error, csv.Error, zipfile.BadZipFile, pa.ArrowException) as error:
+        raise InputError(f"cannot be read: {str(error).strip()[:200]}. Is it cut off or damaged?") from None
+
+
+def read_numbers(path: PathLike) -> np.ndarray:
+    """A file with one number per line."""
+    with located(path), _readable("utf-8"):
+        lines = pd.Series(_content(Path(path)).decode("utf-8-sig").splitlines(), name="remaining life", dtype=object)
+        values = cells.numbers(lines.set_axis(lines.index + 1))
+    return values[~np.isnan(values)]
 
 
 def parquet_files(folder: PathLike) -> list[Path]:
@@ -71,6 +85,14 @@ def parquet_files(folder: PathLike) -> list[Path]:
     if not found:
         raise InputError(f"{folder} is a folder without Parquet files. Name a table, or a folder of them.")
     return found
+
+
+def parquet_column(path: Path, name: str) -> pd.Series:
+    import pyarrow.parquet
+
+    with located(path), _readable("utf-8"):
+        file = pyarrow.parquet.ParquetFile(path)
+        return file.read([choose(name, file.schema_arrow.names, "column")]).column(0).unique().to_pandas()
 
 
 def _read(path: Path, expected: Collection[str], encoding: str) -> tuple[pd.DataFrame, str]:

@@ -9,7 +9,7 @@ from refmodel.models.arrays import Array
 
 # Each shape is (A, b) in (exp(A s^b) - 1) / (exp(A) - 1), where s is the share of life used.
 _SHAPES = np.array([(a, b) for b in (1, 1.5, 2.5) for a in np.geomspace(0.3, 14, 16)])
-_KEPT_SHAPES = 9
+_KEPT_SHAPES = 7
 _POOLING = 3  # Engines' worth of the whole fleet that is mixed into each mode.
 
 
@@ -26,10 +26,11 @@ class FailedLives:
     log_life: np.ndarray
     likelihood: np.ndarray  # Lives x shapes.
     ends: np.ndarray  # Lives x shapes x factors x (start, end).
+    misfit: np.ndarray  # The variance that the best shape leaves; noise alone gives 1.
 
     @staticmethod
     def fit(scores: np.ndarray, age: np.ndarray, life: np.ndarray, lives: Timeline) -> "FailedLives":
-        likelihood, ends = [], []
+        likelihood, ends, misfit = [], [], []
         for start, end, length in zip(lives.starts, lives.ends, life, strict=True):
             rows = slice(start, end + 1, (end - start) // 1000 + 1)
             curve, values = progress(age[rows] / length, _SHAPES), scores[rows]
@@ -39,14 +40,15 @@ class FailedLives:
             first = values.mean(axis=0) - rise * curve.mean(axis=0)[:, None]
             explained = (rise**2 * spread).sum(axis=1)
             left = ((values - values.mean(axis=0)) ** 2).sum() - explained.max()
-            likelihood.append(np.exp((explained - explained.max()) / (2 * max(left / values.size, 1))))
+            misfit.append(max(left / values.size, 1))
+            likelihood.append(np.exp((explained - explained.max()) / (2 * misfit[-1])))
             ends.append(np.stack([first, first + rise], axis=-1))
-        return FailedLives(np.log(life), np.array(likelihood), np.array(ends))
+        return FailedLives(np.log(life), np.array(likelihood), np.array(ends), np.array(misfit))
 
 
 @dataclass(frozen=True)
 class Curve:
-    """In its own axes, each factor's start and end are jointly Gaussian, with means linear in log life."""
+    """In its own axes, each factor's start and end are jointly Gaussian, given life and shape."""
 
     share: float
     life_centre: float
@@ -54,29 +56,39 @@ class Curve:
     shapes: Array
     shape_prior: Array
     axes: Array
-    means: Array  # (level, slope) x factors x (start, end).
+    means: Array  # Covariates x factors x (start, end).
     precisions: Array  # Factors x 2 x 2.
 
     @staticmethod
     def fit(failed: FailedLives, members: np.ndarray, among: np.ndarray) -> "Curve":
         """`members` are the mode's lives, and `among` all those that may be learned from."""
         weight = members + among * (_POOLING / among.sum()) * (members.sum() < 4 * _POOLING)
+        # A life that no curve describes, such as one with an unlogged repair, would blur them all.
+        weight = weight * np.where(failed.misfit > 2 * np.median(failed.misfit[weight > 0]), 0.01, 1)
         engines, weight = weight.sum(), weight / weight.sum()
         kept, prior = _likely_shapes(failed.likelihood, weight)
         posterior = failed.likelihood[:, kept] * prior + 1e-300
-        ends = np.einsum("ls,lsfe->lfe", posterior / posterior.sum(axis=1, keepdims=True), failed.ends[:, kept])
+        posterior *= weight[:, None] / posterior.sum(axis=1, keepdims=True)
         centre = float(weight @ failed.log_life)
-        length = failed.log_life - centre
-        variance = float(weight @ length**2)
-        level = np.tensordot(weight, ends, 1)
-        slope = np.tensordot(weight * length, ends - level, 1) / (variance * (1 + 2 / engines) + 1e-4)
-        left = ends - level - length[:, None, None] * slope
-        axes = np.linalg.eigh(np.einsum("l,lfe,lge->fg", weight, left, left))[1]
-        left = np.einsum("lfe,fg->lge", left, axes)
-        covariance = np.einsum("l,lfa,lfb->fab", weight, left, left) * (1 + 6 / engines) + 1e-3 * np.eye(2)
-        means = np.einsum("mfe,fg->mge", np.array([level, slope]), axes)
-        share, spread = (members.sum() + 0.1) / among.sum(), np.sqrt(variance) + 0.02
-        return Curve(share, centre, spread, _SHAPES[kept], prior, axes, means, np.linalg.inv(covariance))
+        spread = float(np.sqrt(weight @ (failed.log_life - centre) ** 2)) + 0.02
+        design = covariates(failed.log_life - centre, _SHAPES[kept], prior)
+        ends, share = failed.ends[:, kept].reshape(len(design), -1), posterior.reshape(-1, 1)
+        gram = design.T @ (share * design)
+        gram += np.diag([0, 1, 1] * (np.diag(gram) * 2 / engines + 1e-5))
+        means = np.linalg.solve(gram, design.T @ (share * ends))
+        left = ((ends - design @ means) * np.sqrt(share)).reshape(len(design), -1, 2)
+        axes = np.linalg.eigh(left[..., 1].T @ left[..., 1])[1]  # Where a life ends matters most.
+        left, means = (np.einsum("lfe,fg->lge", part.reshape(len(part), -1, 2), axes) for part in (left, means))
+        covariance = np.einsum("lfa,lfb->fab", left, left) * (1 + 6 / engines) + 0.03 * np.eye(2)
+        rate = (members.sum() + 0.1) / among.sum()
+        return Curve(rate, centre, spread, _SHAPES[kept], prior, axes, means, np.linalg.inv(covariance))
+
+
+def covariates(length: np.ndarray, shapes: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    """What a start and end depend on, for each life and shape: 1, log life, and how late the shape bends."""
+    bend = progress(np.array(0.75), shapes)
+    columns = np.broadcast_arrays(1.0, length.clip(-0.7, 0.7)[:, None], bend - prior @ bend)
+    return np.stack(columns, axis=-1).reshape(-1, 3)
 
 
 def _likely_shapes(likelihood: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -12,9 +12,9 @@ from refmodel.errors import InputError
 from refmodel.models.validation import UNKNOWN
 from refmodel.names import key
 
-_MOST_MODES = 8
+_MOST_MODES = 12
 _LEAST_ENGINES = 4
-_SEPARATION = 5.0  # In standard deviations. Halving one evenly spread group gives 3.5.
+_SEPARATION = 5.5  # In standard deviations. Halving one evenly spread group gives 3.5.
 _NEAR_FAILURE = 0.3  # The share of its life that an engine may have left and still show its fault.
 
 
@@ -42,23 +42,40 @@ def discover_modes(fleet: Fleet, names: Sequence[str] = (), seed: int = 0) -> Fl
 
 
 def _clusters(directions: np.ndarray, seed: int) -> np.ndarray:
-    """The largest number of groups of which every two stand clearly apart."""
+    """Cut too finely, then merge until every two groups stand clearly apart.
+
+    k-means alone would sooner halve one long, even spread of engines than separate two modes.
+    """
     from sklearn.cluster import KMeans
 
-    best = np.zeros(len(directions), int)
-    distinct = len(np.unique(directions.round(6), axis=0))
-    for count in range(2, min(_MOST_MODES, distinct // _LEAST_ENGINES) + 1):
-        mode = KMeans(count, n_init=5, random_state=seed).fit_predict(directions)
-        groups = [directions[mode == m] for m in range(count)]
-        if min(map(len, groups)) >= _LEAST_ENGINES and all(_apart(a, b) for a, b in combinations(groups, 2)):
-            best = np.argsort(np.argsort(-np.bincount(mode), kind="stable"))[mode]
-    return best
+    count = np.clip(len(np.unique(directions.round(6), axis=0)) // _LEAST_ENGINES, 1, _MOST_MODES)
+    cut = KMeans(count, n_init=5, random_state=seed).fit(directions)
+    large = np.bincount(cut.labels_, minlength=count) >= min(_LEAST_ENGINES, len(directions))
+    piece = cut.transform(directions)[:, large].argmin(axis=1)
+    pieces, mode = [directions[piece == number] for number in range(large.sum())], piece.copy()
+    gaps = np.array([[_apart(a, b) for a in pieces] for b in pieces])
+
+    def separation(a: int, b: int) -> float:
+        """A long group has a wide scatter of its own, so a clear gap between the nearest pieces counts too."""
+        nearest = gaps[np.ix_(np.unique(piece[mode == a]), np.unique(piece[mode == b]))].min()
+        return max(_apart(directions[mode == a], directions[mode == b]), nearest / 2)
+
+    while len(found := np.unique(mode)) > 1:
+        apart, kept, merged = min((separation(a, b), a, b) for a, b in combinations(found, 2))
+        if apart > _SEPARATION:
+            break
+        mode[mode == merged] = kept
+    return np.argsort(np.argsort(-np.bincount(mode), kind="stable"))[mode]
 
 
-def _apart(first: np.ndarray, second: np.ndarray) -> bool:
+def _apart(first: np.ndarray, second: np.ndarray) -> float:
+    """The distance between two groups in their standard deviations."""
     axis = first.mean(axis=0) - second.mean(axis=0)
-    scatter = np.sqrt((np.var(first @ axis, ddof=1) + np.var(second @ axis, ddof=1)) / 2)
-    return bool(axis @ axis > _SEPARATION * scatter)
+    if not axis.any():
+        return 0.0
+    scatter = np.atleast_2d(np.cov(first.T) + np.cov(second.T)) / 2
+    scatter += (0.1 * np.trace(scatter) + 1e-9) * np.eye(len(axis))  # A few engines look thin in some direction.
+    return float(np.sqrt(axis @ np.linalg.solve(scatter, axis)))
 
 
 def _names(centres: np.ndarray, sensors: tuple[str, ...]) -> list[str]:

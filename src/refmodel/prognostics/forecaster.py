@@ -1,6 +1,5 @@
 """Learning and forecasting remaining life."""
 
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
@@ -11,6 +10,7 @@ from refmodel import parallel
 from refmodel.data.baseline import Baseline
 from refmodel.data.fleet import Fleet
 from refmodel.data.onsets import early_baseline
+from refmodel.data.parts import Spread
 from refmodel.data.timeline import Memory
 from refmodel.errors import InputError
 from refmodel.models.forecast import Forecast
@@ -28,7 +28,6 @@ LEAST_FAILURES = 4
 FAULT_INFORMATION = ("none", "pc2", "diagnosis")
 _EXAMPLES_PER_LIFE, _MOST_EXAMPLES = 80, 24_000
 _LEAST_PER_MODE = 2
-Spread = Callable[[Callable[[Any], Any], list[Any]], Iterable[Any]]  # Like `map`, perhaps over a cluster.
 
 
 @dataclass(frozen=True)
@@ -59,8 +58,9 @@ class Describer:
         return np.hstack(parts).round(5).astype(np.float32)
 
 
-def default_horizon(life: np.ndarray) -> float:
+def default_horizon(fleet: Fleet) -> float:
     """Wear rarely shows in the first 40% of a life."""
+    life = np.fmax.reduceat(fleet.age() + fleet.rul, fleet.lives().starts)
     return float(f"{0.6 * np.nanmedian(life):.2g}")
 
 
@@ -76,7 +76,7 @@ def prepare(
     baseline = early_baseline(fleet)
     history = History.of(fleet, baseline, probabilities)
     lives, life = history.lives, history.life
-    horizon = horizon or default_horizon(life)
+    horizon = horizon or default_horizon(fleet)
     factors = Factors.fit(history, len(baseline.noise))
     known = history.take(~np.isnan(life)[lives.run] & history.seen)
     origin = known.lives.engine[known.lives.starts]
@@ -147,6 +147,12 @@ class Forecaster:
     @cached_property
     def boosters(self) -> list[Any]:
         return [ensemble.load_member(member) for member in self.members]
+
+    def is_whole(self) -> bool:
+        try:
+            return bool(self.boosters)
+        except ValueError:
+            return False
 
     def by_member(self, fleet: Fleet, probabilities: np.ndarray, rows: np.ndarray, memory: Memory | None = None) -> np.ndarray:
         """Members x rows, in horizons."""

@@ -12,7 +12,7 @@ import numpy as np
 from refmodel import parallel
 from refmodel.data.timeline import Timeline
 from refmodel.models.arrays import Array
-from refmodel.prognostics.curves import Curve, progress
+from refmodel.prognostics.curves import Curve, covariates, progress
 
 _LIFE_STEP, _KNOT_STEP = 1.015, 1.05
 _MOST_POINTS = 300
@@ -54,8 +54,9 @@ class _Mode:
         self.curve, self.shapes = curve, len(curve.shapes)
         self.values = progress(grid.knots[:, None] / grid.lives, curve.shapes).reshape(len(grid.knots), -1)
         self.squares, self.products = self.values**2, 2 * self.values * np.roll(self.values, -1, axis=0)
-        length = np.repeat(np.log(grid.lives) - curve.life_centre, self.shapes)
-        means = curve.means[0][..., None] + curve.means[1][..., None] * length.clip(-1, 1)
+        length = np.log(grid.lives) - curve.life_centre
+        means = np.einsum("cfe,gc->feg", curve.means, covariates(length, curve.shapes, curve.shape_prior))
+        length = np.repeat(length, self.shapes)
         self.pull = curve.precisions @ means
         # Student's t, so that an engine may outlive every one seen.
         self.log_prior = -5 * np.log1p((length / curve.life_spread) ** 2 / 9) - np.log(curve.life_spread)

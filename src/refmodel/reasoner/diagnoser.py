@@ -86,17 +86,13 @@ class Diagnoser:
     persistence: Persistence | None
 
     @staticmethod
-    def fit(fleet: Fleet, options: NetworkOptions) -> "Diagnoser":
-        return Diagnoser.on(*Observer.fit(fleet), options)
-
-    @staticmethod
     def on(observer: Observer, seen: Observed, options: NetworkOptions) -> "Diagnoser":
         fleet, (columns, labels) = seen.fleet, observer.lessons(seen)
-        network = fit_network(columns, labels, fleet.classes, replace(options, priors=None))
+        network = fit_network(columns, labels, fleet.classes, options)
         persistence = None
         if fleet.tracked and len(fleet) >= 2 * len(fleet.units):
             persistence = Persistence.fit(fleet.labels, network.prior, seen.spans, fleet.roles.nominal is not None)
-        return Diagnoser(observer, network, persistence).with_priors(options.priors)
+        return Diagnoser(observer, network, persistence)
 
     def with_priors(self, rates: Mapping[str, float] | None) -> "Diagnoser":
         if not rates:

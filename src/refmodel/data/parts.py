@@ -1,0 +1,136 @@
+"""A fleet in parts that hold whole engines, so that it need not fit in memory or on one machine."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import union_categoricals
+
+from refmodel.data import cells
+from refmodel.data.fleet import Fleet
+from refmodel.data.reading import read_fleet
+from refmodel.data.tables import Table, parquet_column, parquet_files, read_table
+from refmodel.errors import InputError, muted
+from refmodel.files import PathLike
+from refmodel.models.roles import Roles
+from refmodel.names import hash_of, key
+from refmodel.progress import track
+
+R = TypeVar("R")
+Spread = Callable[[Callable[[Any], Any], list[Any]], Iterable[Any]]  # Like `map`, perhaps over a cluster.
+SAMPLE_FLIGHTS = 120_000
+_PART_CELLS = 1_500_000
+_LEAST_PER_CLASS = 10  # Engines in the sample.
+
+
+@dataclass(frozen=True)
+class Parts:
+    source: str
+    roles: Roles
+    loaders: Sequence[Callable[[], Fleet]]
+    spread: Spread | None = None
+
+    @staticmethod
+    def of(fleet: "Fleet | Parts") -> "Parts":
+        if isinstance(fleet, Parts):
+            return fleet
+        return Parts(fleet.source, fleet.roles, [partial(fleet.take, rows) for rows in chunks(fleet)])
+
+    @staticmethod
+    def from_folder(folder: PathLike, spread: Spread | None = None, **options: Any) -> "Parts":
+        """`options` are those of `read_fleet`. Files that share an engine are read together."""
+        paths = parquet_files(folder)
+        with muted("no flights here"):
+            roles = read_fleet(paths[0], **options).roles
+        if roles.unit is None:
+            whole = read_fleet(folder, **options)
+            return replace(Parts.of(whole), spread=spread)
+        loaders = [partial(_load, group, options | {"like": roles}) for group in _sharing_engines(paths, roles.unit)]
+        return Parts(str(folder), roles, loaders, spread)
+
+    def map(self, work: Callable[[Fleet], R], description: str) -> Iterator[R]:
+        jobs = (self.spread or map)(partial(_run, work), list(self.loaders))
+        return track(jobs, description, len(self.loaders)) if len(self.loaders) > 1 else iter(jobs)
+
+    @cached_property
+    def census(self) -> pd.DataFrame:
+        """Each engine's flights and last label in sorted order, by name."""
+        return pd.concat(self.map(_census, "Counting engines"))
+
+    @cached_property
+    def sample(self) -> Fleet:
+        """All flights, or about SAMPLE_FLIGHTS of them in whole engines chosen by name, with every label."""
+        census = self.census
+        luck = pd.Series([*map(hash_of, census.index)], census.index).sort_values(kind="stable")
+        census = census.loc[luck.index]
+        chosen = census["flights"].cumsum() - census["flights"] < SAMPLE_FLIGHTS
+        chosen |= census.groupby("label").cumcount() < _LEAST_PER_CLASS
+        taken = self.map(partial(_named, frozenset(census.index[chosen])), "Sampling engines")
+        return replace(concatenated([part for part in taken if part is not None]), source=self.source)
+
+    @property
+    def sampled(self) -> bool:
+        return len(self.sample) < self.census["flights"].sum()
+
+
+def chunks(fleet: Fleet, most: int = _PART_CELLS) -> list[slice]:
+    """Runs of whole engines, small enough to work on at once."""
+    size = min(_PART_CELLS // (len(fleet.roles.features) + len(fleet.classes) + 1), most)
+    starts = fleet.engines.starts
+    edges = starts[np.unique(starts // size, return_index=True)[1]].tolist()
+    return [slice(start, stop) for start, stop in zip(edges, [*edges[1:], len(fleet)], strict=True)]
+
+
+def concatenated(fleets: list[Fleet]) -> Fleet:
+    """One fleet from several with different engines, as if they had been read together."""
+    first = fleets[0]
+    if len(fleets) == 1:
+        return first
+    healthy = first.classes[: first.roles.nominal is not None]
+    faults = cells.names(pd.Series([name for fleet in fleets for name in fleet.classes[len(healthy) :]], dtype=object))
+    fleets = [fleet.with_classes((*healthy, *faults.categories)) for fleet in fleets]
+    units = cells.names(pd.Series([unit for fleet in fleets for unit in fleet.units]))
+    engine = np.repeat(units.codes, np.concatenate([fleet.engines.lengths for fleet in fleets])).astype(np.int64)
+    order = np.argsort(engine, kind="stable")
+    names = [field.name for field in fields(first) if isinstance(getattr(first, field.name), np.ndarray)]
+    if any(getattr(fleet, name) is None for fleet in fleets for name in names):
+        raise InputError(f"{first.source} has columns that other files lack. Give all files the same columns.")
+    arrays: dict[str, Any] = {name: np.concatenate([getattr(fleet, name) for fleet in fleets])[order] for name in names}
+    categories = {name: union_categoricals([fleet.categories[name] for fleet in fleets])[order] for name in first.categories}
+    return replace(fleets[0], **arrays | {"engine": engine[order]}, units=tuple(units.categories), categories=categories)
+
+
+def _run(work: Callable[[Fleet], R], loader: Callable[[], Fleet]) -> R:
+    return work(loader())
+
+
+def _load(paths: list[Path], options: dict[str, Any]) -> Fleet:
+    tables = [read_table(path) for path in paths]
+    frame = tables[0].frame if len(tables) == 1 else pd.concat([table.frame for table in tables])
+    with muted("no flights here"):
+        return read_fleet(Table(frame, " + ".join(map(str, paths[:3]))), **options)
+
+
+def _sharing_engines(paths: list[Path], unit: str) -> list[list[Path]]:
+    group, owner = np.arange(len(paths)), {}
+    for at, path in enumerate(paths):
+        names = cells.names(parquet_column(path, unit)).categories
+        for other in {owner.setdefault(key(name), at) for name in names}:
+            group[group == group[at]] = group[other]
+    return [[paths[at] for at in np.flatnonzero(group == number)] for number in np.unique(group)]
+
+
+def _census(fleet: Fleet) -> pd.DataFrame:
+    labels = fleet.labels if fleet.removal is None else np.maximum(fleet.labels, fleet.removal)
+    worst = np.maximum.reduceat(labels, fleet.engines.starts)
+    names = np.array([*map(key, fleet.classes), ""], object)
+    return pd.DataFrame({"flights": fleet.engines.lengths, "label": names[worst]}, pd.Index(fleet.units, dtype=object))
+
+
+def _named(units: frozenset[str], fleet: Fleet) -> Fleet | None:
+    kept = np.array([unit in units for unit in fleet.units])
+    return fleet if kept.all() else fleet.take(kept[fleet.engine]) if kept.any() else None

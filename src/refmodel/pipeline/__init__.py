@@ -1,0 +1,1 @@
+"""Learning, diagnosing and evaluating: the only place where reasoner and prognostics meet."""

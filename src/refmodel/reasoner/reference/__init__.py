@@ -1,0 +1,1 @@
+"""Reasoning with an expert's model."""

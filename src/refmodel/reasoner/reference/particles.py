@@ -1,0 +1,51 @@
+"""Noisy-OR marginals for groups too large to solve exactly.
+
+Monitors are taken one at a time. Once it is settled which cause was the first to trip a monitor, the modes are
+independent again, so each particle is just a vector of probabilities. Particles branch on every possible first
+cause, and Fearnhead and Clifford's rule thins them: heavy branches stay exact, and light ones are sampled.
+"""
+
+import numpy as np
+
+from refmodel.errors import ImpossibleEvidence
+
+_PARTICLES, _MOST_CELLS = 20_000, 4_000_000
+
+
+def sampled(prior: np.ndarray, trips: np.ndarray, leak: np.ndarray) -> tuple[np.ndarray, float]:
+    """Marginals and ln P(all indict). The answer is the same on every run."""
+    most, rng = int(np.clip(_MOST_CELLS // len(prior), 500, _PARTICLES)), np.random.default_rng(0)
+    # A mode that many monitors point to is asked first, and its monitors come first, so it is found early.
+    merit = np.log(prior) + np.log1p(trips / (leak + trips @ prior)[:, None]).sum(axis=0)
+    rank = np.argsort(-merit, kind="stable")
+    trips, particles, weights, log_evidence = trips[:, rank], prior[None, rank], np.ones(1), 0.0
+    for monitor in np.argsort((trips > 0).argmax(axis=1), kind="stable"):
+        linked = np.flatnonzero(trips[monitor])
+        chance, before = trips[monitor, linked], particles[:, linked]
+        causes = np.column_stack([before * chance, np.full(len(before), leak[monitor])])
+        branches = weights[:, None] * causes
+        branches[:, 1:] *= np.cumprod(1 - causes[:, :-1], axis=1)
+        total = branches.sum()
+        if not total > 0:
+            raise ImpossibleEvidence
+        kept, weights = _thinned(branches.ravel() / total, most, rng.random())
+        parent, cause = np.divmod(kept, causes.shape[1])
+        unnoticed = before * (1 - chance) / np.maximum(1 - before * chance, 1e-300)
+        order = np.arange(len(linked)) - cause[:, None]
+        particles = particles[parent]
+        particles[:, linked] = np.select([order < 0, order == 0], [unnoticed[parent], 1], before[parent])
+        log_evidence += np.log(total)
+    return (weights @ particles / weights.sum())[np.argsort(rank)], log_evidence
+
+
+def _thinned(weights: np.ndarray, most: int, offset: float) -> tuple[np.ndarray, np.ndarray]:
+    if np.count_nonzero(weights) <= most:
+        return np.flatnonzero(weights), weights[weights > 0]
+    heavy = np.zeros(len(weights), bool)
+    while True:
+        level = weights[~heavy].sum() / (most - heavy.sum())
+        if not heavy.sum() < (weights > level).sum() < most:
+            break
+        heavy = weights > level
+    kept = np.flatnonzero(np.diff(np.floor(np.cumsum(np.minimum(weights / level, 1)) + offset), prepend=0))
+    return kept, np.maximum(weights[kept], level)

@@ -1,0 +1,1 @@
+"""Changes to a reference model that flight data supports."""

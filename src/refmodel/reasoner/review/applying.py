@@ -1,0 +1,99 @@
+"""Writing accepted proposals into the expert's own text, with its comments and order kept."""
+
+import io
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import ValidationError
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml.resolver import VersionedResolver
+
+from refmodel.errors import InputError
+from refmodel.models import yaml_file
+from refmodel.models.proposals import Proposal, Proposals
+from refmodel.models.reference import ReferenceSpec
+from refmodel.reasoner.review.cases import revised
+
+
+class _AllText(VersionedResolver):
+    """Scalars are written back just as they were typed."""
+
+    @property
+    def versioned_resolver(self) -> dict[str, Any]:
+        return {}
+
+
+@dataclass(frozen=True)
+class Applied:
+    text: str
+    accepted: list[Proposal]
+
+
+def apply(text: str, source: object, proposals: Proposals, everything: bool = False, baseline: str = "") -> Applied:
+    """`everything` also takes the proposals still open. `baseline` names the file beside the new model."""
+    spec = yaml_file.parse(text, ReferenceSpec, source)
+    if spec.fingerprint() != proposals.model:
+        raise InputError(f"these proposals were made for another version of {source}. Run `review` on this one.")
+    accepted = [p for p in proposals.proposals if p.decision == "accept" or (everything and p.decision == "open")]
+    rejected = [p.id for p in proposals.proposals if p.decision == "reject"]
+    # False alarms go first, so that a detection is held against the new one.
+    changes = [p.change for p in sorted(accepted, key=lambda proposal: proposal.kind != "false alarm")]
+    try:
+        monitors = {name: monitor.model_dump(exclude_defaults=True) for name, monitor in revised(spec, changes).items()}
+        expected = ReferenceSpec.model_validate({"failure_modes": spec.failure_modes, "monitors": monitors})
+    except ValidationError as error:
+        raise InputError(f"the accepted proposals give an invalid model: {yaml_file.describe(error)[1]}") from None
+    editor = YAML()
+    editor.Resolver, editor.preserve_quotes, editor.width = _AllText, True, 10_000
+    indent = next((len(line) - len(line.lstrip()) for line in text.splitlines() if line[:1] == " " and line.strip()), 2)
+    editor.indent(mapping=max(indent, 2), sequence=4, offset=2)
+    document = editor.load(text)
+    old = {name: monitor.model_dump(exclude_defaults=True) for name, monitor in spec.monitors.items()}
+    _update(document, {"monitors": old}, {"monitors": monitors}, 0)
+    log = [f"{proposal.says} [review of {proposals.data}]" for proposal in accepted]
+    for field, entries in (("changes", log), ("rejected", [name for name in rejected if name not in spec.rejected])):
+        if entries:
+            slot = _slot(document, field)
+            document[slot] = document.get(slot) or []
+            document[slot].extend(entries)
+    if baseline and baseline != spec.baseline:
+        document.pop(_slot(document, "baseline"), None)
+        document.insert(1, "baseline", baseline)
+    written = io.StringIO()
+    editor.dump(document, written)
+    if yaml_file.parse(written.getvalue(), ReferenceSpec, source).fingerprint() != expected.fingerprint():
+        raise InputError(f"{source} shares values through YAML aliases in a way that cannot be edited. Spell them out.")
+    return Applied(written.getvalue(), accepted)
+
+
+def _slot(node: Mapping[str, Any], name: str) -> str:
+    """The key as the expert spelt it."""
+    return name if name in node else next((k for k in node if yaml_file.field_name(k) == yaml_file.field_name(name)), name)
+
+
+def _update(node: CommentedMap, old: Mapping[str, Any], new: Mapping[str, Any], depth: int) -> None:
+    for name in old.keys() - new.keys():
+        node.pop(_slot(node, name), None)
+    for name, value in new.items():
+        if old.get(name) == value:
+            continue
+        slot = _slot(node, name)
+        held = node.get(slot)
+        if isinstance(value, dict) and isinstance(held, CommentedMap) and name in old and not held.anchor.value:
+            _update(held, old[name], value, depth + 1)
+        else:
+            node[slot] = _fresh(value, depth)
+
+
+def _fresh(value: Any, depth: int) -> Any:
+    if isinstance(value, dict):
+        node: Any = CommentedMap((name, _fresh(inner, depth + 1)) for name, inner in value.items())
+    elif isinstance(value, list):
+        node = CommentedSeq(value)
+    else:
+        return value if isinstance(value, str) else str(value).lower()
+    if depth >= 2:
+        node.fa.set_flow_style()
+    return node

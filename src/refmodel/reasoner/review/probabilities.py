@@ -1,0 +1,86 @@
+"""Proposals on links and probabilities, from how often each monitor indicts in each class."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy.special import betainc
+
+from refmodel.models.proposals import Change, Count, Kind, Proposal
+from refmodel.models.reference import NOMINAL, ReferenceSpec
+from refmodel.reasoner.reference.links import Links
+from refmodel.reasoner.review.cases import Cases, Rates
+
+EXPERT_FLIGHTS = 20  # What the expert's value is worth against the data.
+FALSE_DISCOVERIES = 0.02
+_LEAST_LINK = 0.05  # Detection above the false alarm.
+_LEAST_SHIFT = 0.25  # In log-odds, for a refinement to be worth the expert's time.
+
+
+def rounded(probability: float) -> float:
+    """Three digits, and never a certainty."""
+    return float(np.clip(float(f"{probability:.3g}"), 1e-5, 0.999))
+
+
+def _at_least(rates: Rates, rate: np.ndarray) -> np.ndarray:
+    """P(so many indictments or more), were `rate` the truth."""
+    hits = rates.rate * rates.worth
+    return np.where(hits > 0, betainc(np.maximum(hits, 1e-9), rates.worth - hits + 1, rate.clip(0, 1)), 1)
+
+
+def _at_most(rates: Rates, rate: np.ndarray) -> np.ndarray:
+    return _at_least(Rates(rates.flights - rates.indicted, rates.flights, rates.worth), 1 - rate)
+
+
+def _discoveries(p_values: np.ndarray, tested: np.ndarray) -> np.ndarray:
+    """Benjamini and Hochberg's rule, against chance findings among many candidates."""
+    ordered = np.sort(p_values[tested])
+    passing = ordered[ordered <= FALSE_DISCOVERIES * np.arange(1, len(ordered) + 1) / max(len(ordered), 1)]
+    return tested & (p_values <= passing.max(initial=-1))
+
+
+def link_proposals(spec: ReferenceSpec, cases: Cases, settled: set[str]) -> Iterator[Proposal]:
+    """`settled` are the monitors that other proposals already replace."""
+    links, classes = Links(spec.failure_modes, spec.monitors), [NOMINAL, *spec.failure_modes]
+    rates = Rates.of(links.effective(cases.states(spec, spec.monitors)), cases, len(classes))
+    believed, linked = np.tile(links.false_alarm, (len(classes), 1)), np.zeros(rates.flights.shape, bool)
+    believed[links.mode + 1, links.monitor], linked[links.mode + 1, links.monitor] = links.detection, True
+    refined = (rates.rate * rates.worth + EXPERT_FLIGHTS * believed) / (rates.worth + EXPERT_FLIGHTS)
+    alarm = np.maximum(refined[0], rates.rate[0])
+    ceiling = alarm + 1.5 * np.sqrt((alarm + 1 / (rates.worth[0] + EXPERT_FLIGHTS)) / (rates.worth[0] + EXPERT_FLIGHTS))
+    free = np.outer([True, *(not mode.pinned for mode in spec.failure_modes.values())], [not m.pinned and n not in settled for n, m in spec.monitors.items()])
+    free &= rates.flights > 0
+    faults = np.arange(len(classes))[:, None] > 0
+    missing = _discoveries(_at_least(rates, ceiling), free & faults & ~linked) & (refined > np.maximum(alarm, links.false_alarm) + _LEAST_LINK / 2)
+    missing &= rates.rate > alarm + _LEAST_LINK
+    two_sided = 2 * np.minimum(_at_least(rates, believed), _at_most(rates, believed))
+    odds = [np.log(p.clip(1e-6) / (1 - p).clip(1e-6)) for p in (refined, believed)]
+    wrong = _discoveries(two_sided, free & (linked | ~faults)) & (np.abs(odds[0] - odds[1]) > _LEAST_SHIFT)
+    absent = wrong & linked & (_at_least(rates, ceiling) > 0.05) & (_at_most(rates, alarm + 2 * _LEAST_LINK) < 0.1)
+    for at, label in np.argwhere((missing | wrong).T).tolist():
+        name, mode, value, old = links.monitors[at], classes[label], rounded(refined[label, at]), believed[label, at]
+        seen = f"{name} indicts on {rates.rate[label, at]:.1%} of {mode} flights"
+        kind: Kind
+        edit: dict[str, Any] = {"detects": {mode: value}}
+        if label == 0:
+            kind, edit, says = "false alarm", {"false_alarm": value}, f"{seen}. Change its false alarm from {old:g} to {value:g}."
+        elif missing[label, at]:
+            kind, says = "add link", f"{seen}, against {rates.rate[0, at]:.1%} of nominal ones. Link them, with detection {value:g}."
+        elif absent[label, at]:
+            kind, edit, says = "remove link", {"unlink": [mode]}, f"{seen}, much as on nominal ones, where the model expects {old:g}. Remove the link."
+        else:
+            kind, says = "detection", f"{seen}. Change its detection from {old:g} to {value:g}."
+        counts = {classes[c]: rates.count(c, at) for c in (label, 0)}
+        yield Proposal(id=f"{kind}: {name} / {mode}", kind=kind, says=says, change=Change(monitor=name, **edit), counts=counts)
+
+
+def fitted(spec: ReferenceSpec, states: np.ndarray, cases: Cases) -> tuple[dict[str, Any], dict[str, Count]]:
+    """The probabilities and counts of a monitor that the expert has given none for."""
+    classes = [NOMINAL, *spec.failure_modes]
+    rates = Rates.of(states[:, None], cases, len(classes))
+    alarm = (rates.indicted[0, 0] + 0.5) / (rates.flights[0, 0] + 1)
+    detection = ((rates.rate * rates.worth + alarm) / (rates.worth + 1))[:, 0]
+    real = (_at_least(rates, np.array(alarm))[:, 0] < 0.01) & (detection > alarm + _LEAST_LINK / 2)
+    modes = [(c, name) for c, name in enumerate(classes) if c and real[c] and not spec.failure_modes[name].pinned]
+    probabilities = {"false_alarm": rounded(alarm), "detects": {name: rounded(detection[c]) for c, name in modes}}
+    return probabilities, {name: rates.count(c, 0) for c, name in [*modes, (0, NOMINAL)]}

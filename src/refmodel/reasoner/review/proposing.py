@@ -1,0 +1,107 @@
+"""A review: propose changes on all flights, then see how each fares on engines that it was not fitted to."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import PurePath
+
+import numpy as np
+
+from refmodel.data.evidence import Indicators
+from refmodel.data.fleet import Fleet
+from refmodel.data.folds import assign_folds
+from refmodel.errors import InputError, note
+from refmodel.models.network import Network
+from refmodel.models.proposals import Proposal, Proposals, Scores
+from refmodel.models.reference import NOMINAL, ReferenceSpec
+from refmodel.names import find, key, listing
+from refmodel.progress import track
+from refmodel.reasoner.reference.model import ReferenceModel
+from refmodel.reasoner.review import monitors, probabilities
+from refmodel.reasoner.review.cases import Cases, outcomes, posterior
+
+
+@dataclass(frozen=True)
+class Review:
+    spec: ReferenceSpec
+    proposals: Proposals
+    folds: list[tuple[Scores, Scores]]  # Before and after all proposals.
+    network: Network
+    cases: Cases
+    indicators: Indicators | None  # A baseline that the model lacks and the proposals need.
+
+
+def propose(spec: ReferenceSpec, cases: Cases) -> list[Proposal]:
+    def wanted(found: Iterable[Proposal]) -> list[Proposal]:
+        return [proposal for proposal in found if proposal.id not in spec.rejected]
+
+    found = wanted(monitors.threshold_proposals(spec, cases))
+    found = wanted(probabilities.link_proposals(spec, cases, {p.change.monitor for p in found})) + found
+    found += monitors.compound_monitors(spec, cases, [p.change for p in found])
+    return found + list(monitors.new_monitors(spec, cases, [p.change for p in found]))
+
+
+def review(model: ReferenceModel, fleet: Fleet, folds: int = 10, seed: int = 0) -> Review:
+    spec, fleet = model.spec, in_model_classes(model, fleet)
+    fold = assign_folds(fleet.labels, folds, fleet.engine, seed)
+    cases, indicators = _cases(model, fleet, np.ones(len(fleet), bool))
+    found = propose(spec, cases)
+    repeated: Counter[str] = Counter()
+    effects: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(4))
+    table, ids = [], {proposal.id for proposal in found}
+    for number in track(np.unique(fold).tolist(), "Reviewing fold by fold"):
+        own = _cases(model, fleet, fold != number)[0] if indicators else cases
+        held = fold[fleet.labels >= 0] == number
+        again, test = propose(spec, own.take(~held)), own.take(held)
+        before = outcomes(posterior(spec, [], test), test.labels)
+        table.append((before, outcomes(posterior(spec, [p.change for p in again], test), test.labels), test.labels))
+        for proposal in (proposal for proposal in again if proposal.id in ids):
+            repeated[proposal.id] += 1
+            effects[proposal.id] += outcomes(posterior(spec, [proposal.change], test), test.labels) - before
+    judged = [
+        p.model_copy(update={"stability": round(repeated[p.id] / len(table), 2), "effect": _scores(effects[p.id], cases.labels)})
+        for p in found
+    ]
+    before, after = (_scores(sum(row[side] for row in table), cases.labels) for side in (0, 1))
+    proposals = Proposals(model=spec.fingerprint(), data=data_title(fleet), before=before, after=after, proposals=judged)
+    watched = [p.change.when.indicator for p in found if p.change.when]
+    derived = model.needs_baseline(fleet) or any(not find(name, fleet.columns()) for name in watched)
+    network = monitors.monitor_tan(spec, cases, [name for name in watched if name in cases.readings])
+    by_fold = [(_scores(b, labels), _scores(a, labels)) for b, a, labels in table if len(labels)]
+    return Review(spec, proposals, by_fold, network, cases, indicators if derived else None)
+
+
+def in_model_classes(model: ReferenceModel, fleet: Fleet) -> Fleet:
+    """The fleet with its labels coded as nominal, then the model's modes."""
+    if fleet.roles.nominal is None or not fleet.classes:
+        raise InputError(f"{fleet.source}: flights need labels, one of them healthy. See --label and --nominal.")
+    foreign = [name for name in fleet.classes[1:] if not find(name, model.links.modes)]
+    if len(foreign) == len(fleet.classes) - 1:
+        raise InputError(f"{fleet.source}: no label is one of the model's modes, {listing(model.links.modes)}.")
+    if foreign:
+        note(f"The reference model has no mode {listing(foreign)}; those flights are left out of its scores.")
+    return replace(fleet, classes=(NOMINAL, *fleet.classes[1:])).with_classes((NOMINAL, *model.links.modes))
+
+
+def data_title(fleet: Fleet) -> str:
+    marks = [word for word, true in (("simulated", fleet.simulated), ("model-labelled", fleet.model_labelled)) if true]
+    return ", ".join([PurePath(fleet.source).name, f"{len(fleet):,} flights", *marks])
+
+
+def _cases(model: ReferenceModel, fleet: Fleet, training: np.ndarray) -> tuple[Cases, Indicators | None]:
+    """The labelled flights, and the baseline fitted to `training` if the model brings none."""
+    indicators = None
+    if model.indicators is None and fleet.roles.sensors:
+        indicators = Indicators.fit(fleet.take(training).with_features(fleet.roles.sensors))
+        indicators = indicators if indicators.baseline else None
+    own = ReferenceModel(model.spec, indicators) if indicators else model
+    skipped = set(map(key, (*fleet.roles.conditions, *model.state_columns)))
+    readings = {n: c for n, c in own.columns(fleet).items() if isinstance(c, np.ndarray) and key(n) not in skipped}
+    reports = dict(zip(model.links.monitors, np.ascontiguousarray(own.states(fleet).T), strict=True))
+    return Cases(fleet.labels.astype(int), fleet.engine, reports, readings).take(fleet.labels >= 0), indicators
+
+
+def _scores(sums: np.ndarray, labels: np.ndarray) -> Scores:
+    faulty = np.count_nonzero(labels)
+    values = sums / np.maximum([len(labels), len(labels) - faulty, faulty, faulty], 1) * [100, 100, 100, 1]
+    return Scores(**dict(zip(Scores.model_fields, (values.round(2) + 0.0).tolist(), strict=True)))
