@@ -53,4 +53,6 @@ def listing(names: Iterable[object], most: int = 8) -> str:
 
 def printable(text: object) -> str:
     """Text with control characters spelt out, so that it cannot steer a terminal or break a file."""
+    if str(text).isprintable():
+        return str(text)
     return "".join(c if unicodedata.category(c) != "Cc" else repr(c)[1:-1] for c in str(text))

@@ -33,3 +33,28 @@ def track(steps: Iterable[T], description: str, total: int | None = None) -> Ite
         yield from progress.track(steps, description, total=total, console=console, transient=True)
     finally:
         _console.set(console)
+
+
+class DownloadBar:
+    """A bar with the methods that pooch calls."""
+
+    total = 0
+
+    def __init__(self) -> None:
+        from rich.progress import Progress
+
+        console = _console.get()
+        self._progress = Progress(
+            console=console, transient=True, disable=not (console and console.is_terminal)
+        )
+        self._task = self._progress.add_task("Downloading")
+
+    def update(self, size: int) -> None:
+        self._progress.start()
+        self._progress.update(self._task, total=self.total or None, advance=size)
+
+    def reset(self) -> None:
+        self._progress.reset(self._task)
+
+    def close(self) -> None:
+        self._progress.stop()

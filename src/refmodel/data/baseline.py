@@ -33,7 +33,10 @@ class Baseline:
         regime = regimes.assign(fleet.conditions)
         rows = np.flatnonzero(complete & ~regimes.outside(fleet.conditions, regime).any(axis=1))
         regime, healthy, run = regime[rows], fleet.healthy[rows], fleet.spans().run[rows]
-        terms, centre = regimes.terms(fleet.conditions[rows], regime), known_mean(fleet.sensors[rows][healthy])
+        terms, centre = (
+            regimes.terms(fleet.conditions[rows], regime),
+            known_mean(fleet.sensors[rows][healthy]),
+        )
         values = fleet.sensors[rows] - centre
         alike = (np.diff(run) == 0) & (np.diff(fleet.labels[rows]) == 0)
         penalty = np.where(np.arange(terms.shape[1]) < len(regimes.centres), 1e-9, _RIDGE)
@@ -47,7 +50,9 @@ class Baseline:
         residuals = values - terms @ coefficients
         coefficients[: len(regimes.centres)] += centre + known_mean(residuals[healthy])
         floor = _noise_floor(fleet.sensors[rows], regime, len(regimes.centres))
-        noise = [_noise(residuals[regime == r], healthy[regime == r], run[regime == r]) for r in range(len(floor))]
+        noise = [
+            _noise(residuals[regime == r], healthy[regime == r], run[regime == r]) for r in range(len(floor))
+        ]
         return Baseline(regimes, coefficients, np.where(floor > 0, np.maximum(noise, floor), 0))
 
     def residuals(self, conditions: np.ndarray, sensors: np.ndarray) -> np.ndarray:

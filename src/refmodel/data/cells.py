@@ -86,9 +86,13 @@ def _parsed(cells: pd.Series, table_mark: str | None) -> np.ndarray:
         remedy = "Correct it or empty the cell. If the column holds categories, name it in --categorical."
         refuse(cells, ~(point | comma), f"is not a number. {remedy}")
     if not (point.all() or comma.all()):
-        refuse(cells, ~point if point.sum() >= comma.sum() else ~comma, "mixes decimal marks with its column.")
+        refuse(
+            cells, ~point if point.sum() >= comma.sum() else ~comma, "mixes decimal marks with its column."
+        )
     if point.all() and comma.all() and table_mark is None and _matches(text, ".*,.*").any():
-        refuse(cells, _matches(text, ".*,.*"), "may have a decimal or a thousands comma. Save it with neither.")
+        refuse(
+            cells, _matches(text, ".*,.*"), "may have a decimal or a thousands comma. Save it with neither."
+        )
     if not point.all() or (comma.all() and table_mark == ","):
         text = text.str.replace(".", "", regex=False).str.replace(",", ".", regex=False)
     return _floats(text.str.replace(r"[, '+]", "", regex=True).mask(empty))
@@ -105,7 +109,9 @@ def names(cells: pd.Series) -> pd.Categorical:
             spelling.setdefault(keys[index], texts[index])
     position = {name: at for at, name in enumerate(sorted(spelling, key=_natural))}
     recode = np.array([*(position.get(name, -1) for name in keys), -1])
-    return pd.Categorical.from_codes(recode[codes], pd.Index([spelling[name] for name in position], dtype=object))
+    return pd.Categorical.from_codes(
+        recode[codes], pd.Index([spelling[name] for name in position], dtype=object)
+    )
 
 
 def _natural(text: str) -> list[object]:

@@ -8,6 +8,7 @@ from refmodel.data.baseline import Baseline
 from refmodel.data.fleet import Fleet
 from refmodel.data.indicators import Drift
 from refmodel.data.timeline import Timeline
+from refmodel.errors import InputError
 from refmodel.models.arrays import Array
 from refmodel.models.roles import Roles
 
@@ -33,6 +34,8 @@ class Indicators:
     @staticmethod
     def fit(fleet: Fleet) -> "Indicators":
         roles = fleet.roles
+        if roles.advice and roles.sensors:
+            raise InputError(f"{fleet.source}: {roles.advice}")
         followed = fleet.tracked and roles.nominal is not None and len(fleet) >= 3 * len(fleet.units)
         if not roles.sensors or not (followed or roles.conditions):
             return Indicators(roles)

@@ -10,7 +10,7 @@ import pandas as pd
 from refmodel.data import dates
 from refmodel.data.codes import Column, as_numbers
 from refmodel.data.timeline import Memory, Timeline
-from refmodel.errors import located
+from refmodel.errors import InputError, located
 from refmodel.models.roles import Roles
 from refmodel.names import choose, key
 
@@ -94,7 +94,9 @@ class Fleet:
 
     def columns(self) -> dict[str, Column]:
         """Conditions and features as they stand."""
-        numeric = zip(self.roles.conditions + self.roles.sensors, [*self.conditions.T, *self.sensors.T], strict=True)
+        numeric = zip(
+            self.roles.conditions + self.roles.sensors, [*self.conditions.T, *self.sensors.T], strict=True
+        )
         return {**dict(numeric), **self.categories}
 
     def take(self, kept: np.ndarray | slice) -> "Fleet":
@@ -108,7 +110,9 @@ class Fleet:
         return replace(self, categories={name: c[rows] for name, c in self.categories.items()}, **changes)
 
     def with_features(self, names: tuple[str, ...]) -> "Fleet":
-        sensors, categories = (tuple(n for n in own if n in names) for own in (self.roles.sensors, self.roles.categories))
+        sensors, categories = (
+            tuple(n for n in own if n in names) for own in (self.roles.sensors, self.roles.categories)
+        )
         return self.aligned(replace(self.roles, sensors=sensors, categories=categories))
 
     def aligned(self, roles: Roles) -> "Fleet":
@@ -120,15 +124,34 @@ class Fleet:
         with located(self.source):
             found = {name: columns[choose(name, columns, "column")] for names in evidence for name in names}
         conditions, sensors = (
-            np.array([as_numbers(name, found[name]) for name in names]).reshape(len(names), len(self)).T for names in evidence[:2]
+            np.array([as_numbers(name, found[name]) for name in names]).reshape(len(names), len(self)).T
+            for names in evidence[:2]
         )
-        own = replace(self.roles, conditions=roles.conditions, sensors=roles.sensors, categories=roles.categories)
+        own = replace(
+            self.roles, conditions=roles.conditions, sensors=roles.sensors, categories=roles.categories
+        )
         categories = {name: pd.Categorical(found[name]) for name in roles.categories}
         return replace(self, roles=own, conditions=conditions, sensors=sensors, categories=categories)
+
+    @property
+    def faults(self) -> tuple[str, ...]:
+        """The classes that can be set against the healthy one."""
+        if self.roles.nominal is None:
+            raise InputError(
+                "a single fault is set against the healthy label, and there is none. See --nominal."
+            )
+        return self.classes[1:]
+
+    def against_nominal(self, fault: str) -> "Fleet":
+        """Without the flights of other faults."""
+        recoded = self.with_classes((self.classes[0], fault))
+        return recoded.take((recoded.labels >= 0) | (self.labels < 0))
 
     def with_classes(self, classes: tuple[str, ...]) -> "Fleet":
         """The same flights, coded by other classes. A label outside them becomes no label."""
         position = {key(name): at for at, name in enumerate(classes)}
-        recode = np.array([*(position.get(key(name), UNLABELLED) for name in self.classes), UNLABELLED], np.int16)
+        recode = np.array(
+            [*(position.get(key(name), UNLABELLED) for name in self.classes), UNLABELLED], np.int16
+        )
         removal = None if self.removal is None else recode[self.removal]
         return replace(self, labels=recode[self.labels], classes=classes, removal=removal)

@@ -46,9 +46,14 @@ class Drift:
         signatures, sizes = np.zeros((classes, len(identity))), np.zeros(classes)
         for label in np.unique(labels_known[labels_known > 0]):
             mean = known_mean(effects[labels_known == label])
-            shifts = np.where(np.isnan(effects[labels_known == label]), mean, effects[labels_known == label]) @ to_axes
+            shifts = (
+                np.where(np.isnan(effects[labels_known == label]), mean, effects[labels_known == label])
+                @ to_axes
+            )
             signatures[label] = mean @ to_axes
-            sizes[label] = np.var(shifts @ signatures[label] / max(signatures[label] @ signatures[label], 1e-9))
+            sizes[label] = np.var(
+                shifts @ signatures[label] / max(signatures[label] @ signatures[label], 1e-9)
+            )
         drift = Drift(
             to_axes, np.linalg.inv(to_axes), 1.3 * variance.clip(0) + 0.1, signatures, sizes,
             share_at_start(labels, classes, spans), identity, identity,

@@ -27,7 +27,9 @@ def early_baseline(fleet: Fleet) -> Baseline:
 def end_signature(residuals: np.ndarray) -> np.ndarray:
     """How far one life's last flights lie from its first."""
     known = residuals[~np.isnan(residuals).all(axis=1)]
-    return known_mean(known[-max(len(known) // 20, 3) :]) - known_mean(known[: max(int(_EARLY * len(known)), 1)])
+    return known_mean(known[-max(len(known) // 20, 3) :]) - known_mean(
+        known[: max(int(_EARLY * len(known)), 1)]
+    )
 
 
 def with_onsets(fleet: Fleet, residuals: np.ndarray, cause: np.ndarray) -> Fleet:
@@ -36,7 +38,10 @@ def with_onsets(fleet: Fleet, residuals: np.ndarray, cause: np.ndarray) -> Fleet
     whiten = whitener(np.diff(residuals, axis=0)[~lives.first[1:]])
     labels = np.minimum(cause, 0).astype(np.int16)[lives.run]
     for label in np.unique(cause[cause > 0]):
-        runs = [slice(start, end + 1) for start, end in zip(lives.starts[cause == label], lives.ends[cause == label], strict=True)]
+        runs = [
+            slice(start, end + 1)
+            for start, end in zip(lives.starts[cause == label], lives.ends[cause == label], strict=True)
+        ]
         signature = np.mean([end_signature(residuals[rows]) for rows in runs], axis=0) @ whiten
         direction = whiten @ signature / max(np.linalg.norm(signature), 1e-9)
         for rows in runs:
@@ -45,7 +50,9 @@ def with_onsets(fleet: Fleet, residuals: np.ndarray, cause: np.ndarray) -> Fleet
             path = np.where(gaps, known_mean(residuals[rows]), residuals[rows])[known] @ direction
             begun = np.ones(len(known))
             if len(path) > 3:
-                begun = np.interp(np.arange(len(known)), np.flatnonzero(known), np.cumsum(onset_posterior(path)))
+                begun = np.interp(
+                    np.arange(len(known)), np.flatnonzero(known), np.cumsum(onset_posterior(path))
+                )
             labels[rows] = np.select([begun < _DOUBT, begun > 1 - _DOUBT], [0, label], UNLABELLED)
     return replace(fleet, labels=labels, model_labelled=True)
 
@@ -57,7 +64,9 @@ def onset_posterior(path: np.ndarray) -> np.ndarray:
     time = np.arange(count) / count
     powers = np.cumsum(time[:, None] ** np.arange(5), axis=0)[::-1]
     tails = np.cumsum((path[:, None] * time[:, None] ** np.arange(3))[::-1], axis=0)[::-1].T
-    moments = np.column_stack([0 * time, tails[0], tails[1] - time * tails[0], tails[2] - 2 * time * tails[1] + time**2 * tails[0]])
+    moments = np.column_stack(
+        [0 * time, tails[0], tails[1] - time * tails[0], tails[2] - 2 * time * tails[1] + time**2 * tails[0]]
+    )
     degree = np.array([0, 0, 1, 2])
     gram = powers[:, degree[:, None] + degree]
     gram[:, 0, 0] = count

@@ -31,29 +31,37 @@ _LEAST_PER_CLASS = 10  # Engines in the sample.
 class Parts:
     source: str
     roles: Roles
+    simulated: bool
     loaders: Sequence[Callable[[], Fleet]]
     spread: Spread | None = None
+    on_disk: bool = False  # Flights already in memory are not worth sending to a cluster.
 
     @staticmethod
     def of(fleet: "Fleet | Parts") -> "Parts":
         if isinstance(fleet, Parts):
             return fleet
-        return Parts(fleet.source, fleet.roles, [partial(fleet.take, rows) for rows in chunks(fleet)])
+        return Parts(
+            fleet.source, fleet.roles, fleet.simulated, [partial(fleet.take, rows) for rows in chunks(fleet)]
+        )
 
     @staticmethod
     def from_folder(folder: PathLike, spread: Spread | None = None, **options: Any) -> "Parts":
         """`options` are those of `read_fleet`. Files that share an engine are read together."""
-        paths = parquet_files(folder)
+        paths = parquet_files(Path(folder).resolve())
         with muted("no flights here"):
-            roles = read_fleet(paths[0], **options).roles
+            first = read_fleet(paths[0], **options)
+        roles = first.roles
         if roles.unit is None:
             whole = read_fleet(folder, **options)
             return replace(Parts.of(whole), spread=spread)
-        loaders = [partial(_load, group, options | {"like": roles}) for group in _sharing_engines(paths, roles.unit)]
-        return Parts(str(folder), roles, loaders, spread)
+        loaders = [
+            partial(_load, group, options | {"like": roles}) for group in _sharing_engines(paths, roles.unit)
+        ]
+        return Parts(str(folder), roles, first.simulated, loaders, spread, on_disk=True)
 
     def map(self, work: Callable[[Fleet], R], description: str) -> Iterator[R]:
-        jobs = (self.spread or map)(partial(_run, work), list(self.loaders))
+        spread = self.spread if self.spread and self.on_disk else map
+        jobs = spread(partial(_run, work), list(self.loaders))
         return track(jobs, description, len(self.loaders)) if len(self.loaders) > 1 else iter(jobs)
 
     @cached_property
@@ -91,17 +99,30 @@ def concatenated(fleets: list[Fleet]) -> Fleet:
     if len(fleets) == 1:
         return first
     healthy = first.classes[: first.roles.nominal is not None]
-    faults = cells.names(pd.Series([name for fleet in fleets for name in fleet.classes[len(healthy) :]], dtype=object))
+    faults = cells.names(
+        pd.Series([name for fleet in fleets for name in fleet.classes[len(healthy) :]], dtype=object)
+    )
     fleets = [fleet.with_classes((*healthy, *faults.categories)) for fleet in fleets]
     units = cells.names(pd.Series([unit for fleet in fleets for unit in fleet.units]))
-    engine = np.repeat(units.codes, np.concatenate([fleet.engines.lengths for fleet in fleets])).astype(np.int64)
+    engine = np.repeat(units.codes, np.concatenate([fleet.engines.lengths for fleet in fleets])).astype(
+        np.int64
+    )
     order = np.argsort(engine, kind="stable")
     names = [field.name for field in fields(first) if isinstance(getattr(first, field.name), np.ndarray)]
     if any(getattr(fleet, name) is None for fleet in fleets for name in names):
-        raise InputError(f"{first.source} has columns that other files lack. Give all files the same columns.")
-    arrays: dict[str, Any] = {name: np.concatenate([getattr(fleet, name) for fleet in fleets])[order] for name in names}
-    categories = {name: union_categoricals([fleet.categories[name] for fleet in fleets])[order] for name in first.categories}
-    return replace(fleets[0], **arrays | {"engine": engine[order]}, units=tuple(units.categories), categories=categories)
+        raise InputError(
+            f"{first.source} has columns that other files lack. Give all files the same columns."
+        )
+    arrays: dict[str, Any] = {
+        name: np.concatenate([getattr(fleet, name) for fleet in fleets])[order] for name in names
+    }
+    categories = {
+        name: union_categoricals([fleet.categories[name] for fleet in fleets])[order]
+        for name in first.categories
+    }
+    return replace(
+        fleets[0], **arrays | {"engine": engine[order]}, units=tuple(units.categories), categories=categories
+    )
 
 
 def _run(work: Callable[[Fleet], R], loader: Callable[[], Fleet]) -> R:
@@ -128,7 +149,9 @@ def _census(fleet: Fleet) -> pd.DataFrame:
     labels = fleet.labels if fleet.removal is None else np.maximum(fleet.labels, fleet.removal)
     worst = np.maximum.reduceat(labels, fleet.engines.starts)
     names = np.array([*map(key, fleet.classes), ""], object)
-    return pd.DataFrame({"flights": fleet.engines.lengths, "label": names[worst]}, pd.Index(fleet.units, dtype=object))
+    return pd.DataFrame(
+        {"flights": fleet.engines.lengths, "label": names[worst]}, pd.Index(fleet.units, dtype=object)
+    )
 
 
 def _named(units: frozenset[str], fleet: Fleet) -> Fleet | None:

@@ -1,11 +1,11 @@
 """From a table to a fleet. Everything is checked here, once."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from refmodel import limits, parallel
 from refmodel.data import cells, cruise, dates, records
@@ -30,16 +30,19 @@ def read_fleet(
     findings: Source | None = None,
     events: Source | None = None,
     encoding: str = "utf-8",
+    monitors: Sequence[str] = (),
     **roles: Any,
 ) -> Fleet:
     """Read flights from a file or DataFrame.
 
     `roles` are the command line's: unit, cycle, label, nominal, conditions, indicators, features,
     categorical, failed and phase. `like` takes them from a learned model. With `learning=False` a role that
-    is not found is left out, rather than asked for.
+    is not found is left out, rather than asked for. Columns named in `monitors` hold states, not readings.
     """
     options = RoleOptions(**roles)
-    expected = options.expected() + ([*like.features, like.unit or "", like.cycle or ""] if like else [])
+    expected = [*options.expected(), *monitors] + (
+        [*like.features, like.unit or "", like.cycle or ""] if like else []
+    )
     table = source if isinstance(source, Table) else read_table(source, expected, encoding)
     run_to_failure |= table.kind == "cmapss" and Path(table.name).name.lower().startswith("train")
     with located(table.name):
@@ -48,7 +51,9 @@ def read_fleet(
         if findings is not None and options.label is None:
             table = replace(table, frame=table.frame.drop(columns=table.column("fault") or []))
         needs_label = findings is None and not run_to_failure
-        settled = recall(table, like, options) if like else settle(table, options, learning, needs_label)
+        settled = (
+            recall(table, like, options) if like else settle(table, options, learning, needs_label, monitors)
+        )
         fleet = _flights(table, settled, run_to_failure)
     if events is not None:
         fleet = records.with_events(fleet, events, encoding)
@@ -141,7 +146,9 @@ def _one_row_per_flight(
     kept = cruise.in_cruise(table, phase, order, flight)
     lacking = np.count_nonzero(np.bincount(flight, kept) == 0)
     if lacking:
-        note(f"{lacking:,} of {flight[-1] + 1:,} flights have no steady cruise, so their evidence is unknown.")
+        note(
+            f"{lacking:,} of {flight[-1] + 1:,} flights have no steady cruise, so their evidence is unknown."
+        )
     rows = order[fresh]
     rows[flight[kept]] = order[kept]
     return cruise.cruise_means(values, kept, flight), rows
@@ -171,7 +178,9 @@ def _remaining_life(table: Table, fleet: Fleet, rows: np.ndarray, run_to_failure
     if roles.rul:
         given = table.numbers(roles.rul)
         if (given < 0).any():
-            cells.refuse(table.frame[roles.rul], given < 0, "is negative. Empty it if the engine is in service.")
+            cells.refuse(
+                table.frame[roles.rul], given < 0, "is negative. Empty it if the engine is in service."
+            )
         life = given[rows]
     if roles.failed:
         failed = np.bincount(fleet.engine, cells.flags(table.frame[roles.failed])[rows]) > 0

@@ -52,7 +52,9 @@ def _split(names: Names) -> list[str]:
 
 def _several(table: Table, names: Names) -> tuple[str, ...]:
     whole = table.column(names) if isinstance(names, str) else None  # A name may itself hold a comma.
-    return (whole,) if whole else tuple(dict.fromkeys(choose(n, table.columns, "column") for n in _split(names)))
+    return (
+        (whole,) if whole else tuple(dict.fromkeys(choose(n, table.columns, "column") for n in _split(names)))
+    )
 
 
 def _one(table: Table, given: str | None, default: str | None) -> str | None:
@@ -61,7 +63,9 @@ def _one(table: Table, given: str | None, default: str | None) -> str | None:
     return None if key(given) == "none" else choose(given, table.columns, "column")
 
 
-def settle(table: Table, options: RoleOptions, learning: bool, needs_label: bool) -> Roles:
+def settle(
+    table: Table, options: RoleOptions, learning: bool, needs_label: bool, monitors: Sequence[str]
+) -> Roles:
     """Roles for a table seen afresh. For learning, a role that is needed but not found stops the work."""
     arff = table.kind == "arff"
     unit = _one(table, options.unit, None if arff else "unit")
@@ -74,16 +78,29 @@ def settle(table: Table, options: RoleOptions, learning: bool, needs_label: bool
         conditions = tuple(name for name in found if name not in named)
     roles = replace(roles, conditions=conditions, rul=table.column("rul"), phase=options.phase)
     roles = replace(roles, failed=_one(table, options.failed, None), nominal=_nominal(table, label, options))
-    roles = _with_features(table, roles, options)
-    if learning:
-        _insist(table, roles, options, needs_label and not (roles.rul or roles.failed))
-    return roles
+    roles = _with_features(table, roles, options, set(map(key, monitors)))
+    advice = _lacking(table, roles, options, learning and needs_label and not (roles.rul or roles.failed))
+    if learning and advice:
+        raise InputError(advice)
+    if learning and not roles.features:
+        raise InputError("no column is left as evidence. Name some with --features.")
+    limits.at_most(
+        len(roles.sensors) if learning else 0,
+        limits.SENSORS,
+        "numeric features",
+        "Choose some with --features.",
+    )
+    return replace(roles, advice=advice)
 
 
 def recall(table: Table, known: Roles, options: RoleOptions) -> Roles:
     """A model's roles, under this table's spelling of them."""
     wanted = [*known.conditions, *known.features]
-    wanted += [name for name, given in ((known.unit, options.unit), (known.cycle, options.cycle)) if name and not given]
+    wanted += [
+        name
+        for name, given in ((known.unit, options.unit), (known.cycle, options.cycle))
+        if name and not given
+    ]
     absent = [name for name in wanted if table.column(name) is None]
     if absent:
         raise InputError(
@@ -105,7 +122,7 @@ def _nominal(table: Table, label: str | None, options: RoleOptions) -> str | Non
     return choose(options.nominal, labels, "label")
 
 
-def _with_features(table: Table, roles: Roles, options: RoleOptions) -> Roles:
+def _with_features(table: Table, roles: Roles, options: RoleOptions, monitors: set[str]) -> Roles:
     own = [name for name in (roles.unit, roles.cycle, roles.label, roles.rul, roles.failed) if name]
     chosen, indicators = _several(table, options.features), _several(table, options.indicators)
     categorical, taken = _several(table, options.categorical), [*own, *roles.conditions]
@@ -114,9 +131,13 @@ def _with_features(table: Table, roles: Roles, options: RoleOptions) -> Roles:
         raise InputError(f"column {twice[0]!r} has two roles. Give it one.")
     taken += [table.column(name) or "" for name in (SIMULATED, *(_RECORDING if roles.phase else ()))]
     taken.append(table.column((roles.phase or "").partition("=")[0]) or "")
+    states = tuple(name for name in table.columns if key(name) in monitors and name not in taken)
+    categorical += states
     if options.features is None:
-        chosen = tuple(n for n in table.columns if n not in taken and (n in categorical or _is_evidence(table, n)))
-    features = tuple(dict.fromkeys(chosen + indicators))
+        chosen = tuple(
+            n for n in table.columns if n not in taken and (n in categorical or _is_evidence(table, n))
+        )
+    features = tuple(dict.fromkeys(chosen + indicators + states))
     sensors = tuple(n for n in features if n not in categorical and cells.holds_numbers(table.frame[n]))
     categories = tuple(name for name in features if name not in sensors)
     return replace(roles, sensors=sensors, categories=categories, indicators=indicators)
@@ -136,8 +157,11 @@ def _is_evidence(table: Table, name: str) -> bool:
     return False
 
 
-def _insist(table: Table, roles: Roles, options: RoleOptions, needs_label: bool) -> None:
-    arff, free = table.kind == "arff", [n for n in table.columns if n not in (roles.unit, roles.cycle, roles.label)]
+def _lacking(table: Table, roles: Roles, options: RoleOptions, needs_label: bool) -> str:
+    arff, free = (
+        table.kind == "arff",
+        [n for n in table.columns if n not in (roles.unit, roles.cycle, roles.label)],
+    )
     lacking: dict[str, list[str]] = {}
     if roles.unit is None and options.unit is None and not arff:
         lacking["unit"] = free
@@ -152,11 +176,7 @@ def _insist(table: Table, roles: Roles, options: RoleOptions, needs_label: bool)
     continuous = any(table.frame[name].iloc[:5000].nunique() > 10 for name in roles.sensors)
     if not roles.conditions and options.conditions is None and continuous and not arff:
         lacking["conditions"] = list(roles.sensors)
-    if lacking:
-        raise InputError(_advice(lacking))
-    if not roles.features:
-        raise InputError("no column is left as evidence. Name some with --features.")
-    limits.at_most(len(roles.features), limits.SENSORS, "features", "Choose some with --features.")
+    return _advice(lacking) if lacking else ""
 
 
 def _likely(role: str, among: list[str]) -> list[str]:

@@ -61,14 +61,18 @@ def simulate(
         _spoil(table, sensor_fault, engine, cycle > flights // 2)
     table.insert(0, "unit", pd.Categorical.from_codes(engine, plan.unit))
     table.insert(1, "cycle", cycle)
-    table["fault"] = pd.Categorical.from_codes(np.where(sick, own["module"] + 1, 0), ["nominal", *turbofan.MODULES])
+    table["fault"] = pd.Categorical.from_codes(
+        np.where(sick, own["module"] + 1, 0), ["nominal", *turbofan.MODULES]
+    )
     table["rul"] = np.where(np.isfinite(own["life"]) & (cycle <= own["mended"]), own["life"] - cycle, np.nan)
     table[SIMULATED] = True
     table["fault"] = table["fault"].cat.remove_unused_categories()
     return Simulation(table, _findings(plan, lengths), _events(plan, lengths))
 
 
-def _plan(rng: np.random.Generator, engines: int, flights: int, faults: list[str], faulty: float) -> pd.DataFrame:
+def _plan(
+    rng: np.random.Generator, engines: int, flights: int, faults: list[str], faulty: float
+) -> pd.DataFrame:
     sick = rng.permutation(engines) < round(faulty * engines * bool(faults))
     modules = np.array([turbofan.MODULES.index(name) for name in faults] or [0])
     onset = np.where(sick, np.ceil(flights * rng.uniform(0.15, 0.7, engines)), np.inf)
@@ -87,7 +91,11 @@ def _maintain(rng: np.random.Generator, plan: pd.DataFrame, flights: int) -> Non
 
 
 def _health(
-    rng: np.random.Generator, own: dict[str, np.ndarray], engine: np.ndarray, cycle: np.ndarray, sick: np.ndarray
+    rng: np.random.Generator,
+    own: dict[str, np.ndarray],
+    engine: np.ndarray,
+    cycle: np.ndarray,
+    sick: np.ndarray,
 ) -> np.ndarray:
     """Flights x (efficiency, flow) of each module, in %."""
     constants = turbofan.constants()
@@ -98,7 +106,9 @@ def _health(
     health[cycle > own["washed"], :6] *= 0.5  # A wash removes the compressors' fouling.
     rows = np.flatnonzero(sick)
     onset, life, jump, module = (own[name][rows] for name in ("onset", "life", "jump", "module"))
-    loss = jump + (_FAILURE - jump) * np.expm1(1.5 * (cycle[rows] - onset + 1) / (life - onset + 1)) / np.expm1(1.5)
+    loss = jump + (_FAILURE - jump) * np.expm1(
+        1.5 * (cycle[rows] - onset + 1) / (life - onset + 1)
+    ) / np.expm1(1.5)
     health[rows, 2 * module] -= loss
     turbine = module >= turbofan.MODULES.index("hpt")  # A worn turbine passes more flow; a compressor less.
     health[rows, 2 * module + 1] += np.where(turbine, 1, -1) * loss * own["flow_share"][rows]

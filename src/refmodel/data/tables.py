@@ -68,14 +68,24 @@ def _readable(encoding: str) -> Iterator[None]:
         raise InputError(f"this is not {encoding} text ({error}). {remedy}") from None
     except (FileNotFoundError, PermissionError) as error:
         raise InputError(f"{error.strerror}. Check the path.") from None
-    except (OSError, EOFError, ValueError, zlib.error, csv.Error, zipfile.BadZipFile, pa.ArrowException) as error:
+    except (
+        OSError,
+        EOFError,
+        ValueError,
+        zlib.error,
+        csv.Error,
+        zipfile.BadZipFile,
+        pa.ArrowException,
+    ) as error:
         raise InputError(f"cannot be read: {str(error).strip()[:200]}. Is it cut off or damaged?") from None
 
 
 def read_numbers(path: PathLike) -> np.ndarray:
     """A file with one number per line."""
     with located(path), _readable("utf-8"):
-        lines = pd.Series(_content(Path(path)).decode("utf-8-sig").splitlines(), name="remaining life", dtype=object)
+        lines = pd.Series(
+            _content(Path(path)).decode("utf-8-sig").splitlines(), name="remaining life", dtype=object
+        )
         values = cells.numbers(lines.set_axis(lines.index + 1))
     return values[~np.isnan(values)]
 
@@ -138,7 +148,9 @@ def _parquet(content: bytes) -> pd.DataFrame:
     import pyarrow.parquet
 
     file = pyarrow.parquet.ParquetFile(pa.py_buffer(content))
-    limits.at_most(file.metadata.num_rows * file.metadata.num_columns, limits.TABLE_BYTES // 4, "cells", _TOO_BIG)
+    limits.at_most(
+        file.metadata.num_rows * file.metadata.num_columns, limits.TABLE_BYTES // 4, "cells", _TOO_BIG
+    )
     frame = file.read().to_pandas()
     nested = [field.name for field in file.schema_arrow if pa.types.is_nested(field.type)]
     if nested:
@@ -179,6 +191,8 @@ def _arff(text: str) -> pd.DataFrame:
     except (arff.ArffException, IndexError) as error:
         raise InputError(f"this is not valid ARFF: {error}") from None
     frame = pd.DataFrame(content["data"], columns=[name for name, _ in content["attributes"]])
-    kinds = {name: "category" if isinstance(kind, list) else "string" if kind == "STRING" else float
-             for name, kind in content["attributes"]}
+    kinds = {
+        name: "category" if isinstance(kind, list) else "string" if kind == "STRING" else float
+        for name, kind in content["attributes"]
+    }
     return _typed(frame.astype(kinds))

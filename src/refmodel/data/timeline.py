@@ -108,7 +108,11 @@ class Timeline:
         return self.scan(name, lambda level, new: level + weight * (new - level), zero, values)
 
     def scan(
-        self, name: str, step: Callable[[np.ndarray, np.ndarray], np.ndarray], start: np.ndarray, values: np.ndarray
+        self,
+        name: str,
+        step: Callable[[np.ndarray, np.ndarray], np.ndarray],
+        start: np.ndarray,
+        values: np.ndarray,
     ) -> np.ndarray:
         """state = step(state, row), for all runs side by side.
 
@@ -142,5 +146,7 @@ class Timeline:
 
     def _remember(self, name: str, values: np.ndarray) -> np.ndarray:
         if self.memory is not None:
-            self.memory.after[f"{self.name}.{name}"] = values[np.append(self._engine_starts[1:], len(values)) - 1]
+            self.memory.after[f"{self.name}.{name}"] = values[
+                np.append(self._engine_starts[1:], len(values)) - 1
+            ]
         return values

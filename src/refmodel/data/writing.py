@@ -7,7 +7,9 @@ import pyarrow as pa
 
 from refmodel import files
 from refmodel.errors import InputError
+from refmodel.names import printable
 
+ENDINGS = (".csv", ".tsv", ".xlsx", ".parquet", ".json", ".gz")
 _XLSX_ROWS = 1_048_575
 
 
@@ -26,7 +28,8 @@ def csv_text(frame: pd.DataFrame, separator: str = ",", header: bool = True) -> 
     import pyarrow.compute as pc
 
     def quoted(value: object) -> str:
-        text = str(_inert(value))
+        # Line ends and tabs are text; other control characters could steer a terminal.
+        text = re.sub(r"[^\t\r\n]+", lambda part: printable(part[0]), str(_inert(value)))
         return '"' + text.replace('"', '""') + '"' if re.search(f'["\r\n,;{separator}]', text) else text
 
     def rendered(cells: pd.Series) -> pa.Array:
@@ -42,10 +45,12 @@ def csv_text(frame: pd.DataFrame, separator: str = ",", header: bool = True) -> 
 
 def write_table(frame: pd.DataFrame, path: files.PathLike) -> None:
     zipped = str(path).lower().endswith(".gz")
-    allowed = (".csv", ".tsv") if zipped else (".csv", ".tsv", ".xlsx", ".parquet", ".json")
+    allowed = ENDINGS[:2] if zipped else ENDINGS
     ending = files.suffix(str(path)[:-3] if zipped else path, allowed)
     if ending == ".xlsx" and len(frame) > _XLSX_ROWS:
-        raise InputError(f"{path}: a sheet holds {_XLSX_ROWS:,} rows, not {len(frame):,}. Write CSV or Parquet.")
+        raise InputError(
+            f"{path}: a sheet holds {_XLSX_ROWS:,} rows, not {len(frame):,}. Write CSV or Parquet."
+        )
     with files.replacing(path) as draft:
         if ending == ".parquet":
             frame.to_parquet(draft, index=False)

@@ -41,7 +41,9 @@ class Threshold(Entry):
 
 class Monitor(Entry):
     false_alarm: Probability = Field(description="P(indicts | no failure mode).")
-    detects: dict[str, Probability] = Field({}, description="P(indicts | this mode alone), false alarms included.")
+    detects: dict[str, Probability] = Field(
+        {}, description="P(indicts | this mode alone), false alarms included."
+    )
     when: Threshold | None = None
     all_of: list[str] = Field([], description="Indicts when all of these monitors do, and speaks for them.")
     any_of: list[str] = Field([], description="Indicts when any of these monitors does, and speaks for them.")
@@ -57,10 +59,18 @@ class Monitor(Entry):
     def _consistent(self) -> Self:
         for mode, detection in self.detects.items():
             if detection < self.false_alarm:
-                complaint = f"detection of {mode!r}, {detection:g}, is below the false alarm, {self.false_alarm:g}."
-                raise Mistake(f"{complaint} Detection includes false alarms: raise it, or remove the link.", "detects", mode)
+                complaint = (
+                    f"detection of {mode!r}, {detection:g}, is below the false alarm, {self.false_alarm:g}."
+                )
+                raise Mistake(
+                    f"{complaint} Detection includes false alarms: raise it, or remove the link.",
+                    "detects",
+                    mode,
+                )
         if sum(map(bool, (self.when, self.all_of, self.any_of))) > 1 or len(self.members) == 1:
-            raise Mistake("give just one of `when`, `all_of` and `any_of`; the last two take at least two monitors.")
+            raise Mistake(
+                "give just one of `when`, `all_of` and `any_of`; the last two take at least two monitors."
+            )
         return self
 
 
@@ -78,23 +88,38 @@ class ReferenceSpec(Entry):
     @model_validator(mode="after")
     def _names_resolve(self) -> Self:
         """Also respells each reference to a name as it was declared."""
-        modes, monitors = {key(name): name for name in self.failure_modes}, {key(name): name for name in self.monitors}
+        modes, monitors = (
+            {key(name): name for name in self.failure_modes},
+            {key(name): name for name in self.monitors},
+        )
         for reserved in {NOMINAL, UNKNOWN} & modes.keys():
-            raise Mistake(f"{reserved!r} is an answer of its own. Rename this mode.", "failure_modes", reserved)
+            raise Mistake(
+                f"{reserved!r} is an answer of its own. Rename this mode.", "failure_modes", reserved
+            )
         spoken_for: set[str] = set()
         for name, monitor in self.monitors.items():
             for mode in [mode for mode in monitor.detects if mode not in self.failure_modes]:
                 if key(mode) not in modes:
                     complaint = f"{name!r} detects {mode!r}, which is no failure mode."
-                    raise Mistake(f"{complaint} {hint(mode, list(self.failure_modes))}", "monitors", name, "detects", mode)
+                    raise Mistake(
+                        f"{complaint} {hint(mode, list(self.failure_modes))}",
+                        "monitors",
+                        name,
+                        "detects",
+                        mode,
+                    )
                 monitor.detects[modes[key(mode)]] = monitor.detects.pop(mode)
             for at, typed in enumerate(monitor.members):
                 place = "monitors", name, "all_of" if monitor.all_of else "any_of"
                 if key(typed) not in monitors:
-                    raise Mistake(f"there is no monitor {typed!r}. {hint(typed, list(self.monitors))}", *place)
+                    raise Mistake(
+                        f"there is no monitor {typed!r}. {hint(typed, list(self.monitors))}", *place
+                    )
                 member = monitor.members[at] = monitors[key(typed)]
                 if member in spoken_for or self.monitors[member].members:
-                    raise Mistake(f"{member!r} is, or is already in, a compound monitor. Use it once.", *place)
+                    raise Mistake(
+                        f"{member!r} is, or is already in, a compound monitor. Use it once.", *place
+                    )
                 spoken_for.add(member)
         return self
 

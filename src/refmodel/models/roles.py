@@ -18,6 +18,7 @@ class Roles:
     rul: str | None = None
     failed: str | None = None
     phase: str | None = None
+    advice: str = ""  # What to ask the user before anything is learned with these roles.
 
     @property
     def features(self) -> tuple[str, ...]:

@@ -73,7 +73,9 @@ E = TypeVar("E", bound=Entry)
 
 def read_text(path: PathLike) -> str:
     try:
-        limits.at_most(Path(path).stat().st_size, limits.YAML_BYTES, f"bytes in {path}", "Is this the right file?")
+        limits.at_most(
+            Path(path).stat().st_size, limits.YAML_BYTES, f"bytes in {path}", "Is this the right file?"
+        )
         return Path(path).read_text(encoding="utf-8-sig")
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Check the path.") from None
@@ -94,7 +96,9 @@ def parse(text: str, kind: type[E], source: object) -> E:
         reader.refuse(1, "the file is empty, or is not a mapping that starts with `format: 1`.")
     version = next((str(value) for name, value in content.items() if key(name) == "format"), "")
     if version.isdecimal() and float(version) > FORMAT:
-        reader.refuse(reader.line(("format",)), f"format {version} is from a newer version. Upgrade refmodel.")
+        reader.refuse(
+            reader.line(("format",)), f"format {version} is from a newer version. Upgrade refmodel."
+        )
     try:
         return kind.model_validate(content)
     except ValidationError as error:
@@ -157,7 +161,9 @@ class _Reader:
         elif len(place) >= limits.YAML_DEPTH:
             self.refuse(line, f"nesting is past the limit of {limits.YAML_DEPTH} levels.")
         else:
-            value = self._mapping(place) if isinstance(event, yaml.MappingStartEvent) else self._sequence(place)
+            value = (
+                self._mapping(place) if isinstance(event, yaml.MappingStartEvent) else self._sequence(place)
+            )
         if event.anchor:
             self.anchors[event.anchor] = value, self.values - before
         return value
@@ -177,7 +183,9 @@ class _Reader:
             if not isinstance(event, yaml.ScalarEvent) or not (name := tidy(event.value)):
                 self.refuse(line, "a name must be plain text. Put it in quotes.")
             if key(name) in seen:
-                self.refuse(line, f"{name!r} is given again, after line {seen[key(name)]}. Rename or remove one.")
+                self.refuse(
+                    line, f"{name!r} is given again, after line {seen[key(name)]}. Rename or remove one."
+                )
             seen[key(name)] = self.lines[*place, name] = line
             entries[name] = self._value(next(self.events), (*place, name))
         return {**entries.pop("<<"), **entries} if isinstance(entries.get("<<"), dict) else entries

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,7 @@ from refmodel.prognostics import forecaster
 from refmodel.progress import track
 from refmodel.reasoner.reference.model import ReferenceModel
 
+_ROWS = 40_000
 _FORECAST_ROWS = 8000  # Flights forecast at once. Each holds a few kilobytes meanwhile.
 
 
@@ -48,7 +50,9 @@ class Panel:
     def convene(parts: Parts, model: FleetModel | ReferenceModel | None, settings: Settings) -> "Panel":
         if isinstance(model, FleetModel):
             return Panel((model,))
-        if model is not None and (model.indicators or not model.needs_baseline(parts.sample)):
+        if model is not None and (
+            model.indicators or not (parts.roles.label and model.needs_baseline(parts.sample))
+        ):
             return Panel((FleetModel(parts.roles).with_reference(model),))
         fleet = learning.labelled(parts.sample, settings, model)
         fold = assign_folds(fleet.labels, learning.FOLDS, fleet.engine, settings.seed)
@@ -77,21 +81,27 @@ class Panel:
 
 def _shared_life_settings(fleet: Fleet, fold: np.ndarray, settings: Settings) -> Settings:
     """All folds forecast to one horizon, or none forecasts."""
-    if min(forecaster.failures(fleet.take(fold != number)) for number in np.unique(fold)) < forecaster.LEAST_FAILURES:
+    if (
+        min(forecaster.failures(fleet.take(fold != number)) for number in np.unique(fold))
+        < forecaster.LEAST_FAILURES
+    ):
         note("Too few engines have a known failure to judge remaining life without a model.")
         return replace(settings, remaining_life=False)
     return replace(settings, horizon=settings.horizon or forecaster.default_horizon(fleet))
 
 
 def diagnose(
-    fleet: Fleet | Parts, model: FleetModel | ReferenceModel | None = None, settings: Settings | None = None, **question: object
+    fleet: Fleet | Parts,
+    model: FleetModel | ReferenceModel | None = None,
+    settings: Settings | None = None,
+    **question: Any,
 ) -> pd.DataFrame:
     """One row per engine, worst first, or per flight. `question` takes the fields of `Question`.
 
     Without a model the fleet must be labelled, and each engine is judged by a model that never saw it.
     """
     parts = Parts.of(fleet)
-    return ask(parts, Panel.convene(parts, model, settings or Settings()), Question(**question))  # type: ignore[arg-type]
+    return ask(parts, Panel.convene(parts, model, settings or Settings()), Question(**question))
 
 
 def ask(parts: Parts, panel: Panel, question: Question) -> pd.DataFrame:
@@ -107,14 +117,24 @@ def arranged(table: pd.DataFrame, nominal: str | None, question: Question) -> pd
 
 
 def _judge_part(panel: Panel, question: Question, part: Fleet) -> pd.DataFrame:
-    jobs = []
-    for model, fleet in panel.assigned(part):
-        most = _FORECAST_ROWS if model.forecaster and question.each_flight else len(fleet)
-        jobs += [(model, fleet, rows) for rows in chunks(fleet, most)]
-    return pd.concat(parallel.each(lambda job: judge(job[0], job[1].take(job[2]), question), jobs, len(part) * 20))
+    jobs = [
+        (model, fleet, rows)
+        for model, fleet in panel.assigned(part)
+        for rows in pieces(model, fleet, question)
+    ]
+    return pd.concat(
+        parallel.each(lambda job: judge(job[0], job[1].take(job[2]), question), jobs, len(part) * 20)
+    )
 
 
-def judge(model: FleetModel, fleet: Fleet, question: Question, memory: Mapping[str, Memory] | None = None) -> pd.DataFrame:
+def pieces(model: FleetModel, fleet: Fleet, question: Question) -> list[slice]:
+    forecast_per_flight = 1 if question.each_flight else len(fleet.units) / len(fleet)
+    return chunks(fleet, min(int(_FORECAST_ROWS / forecast_per_flight) if model.forecaster else _ROWS, _ROWS))
+
+
+def judge(
+    model: FleetModel, fleet: Fleet, question: Question, memory: Mapping[str, Memory] | None = None
+) -> pd.DataFrame:
     """The rows of the results, in the fleet's order."""
     method, memory = question.method or model.methods[0], memory or {}
     diagnosis = model.judge(fleet, method, question.priors, question.strict, memory.get("diagnosis"))
@@ -123,14 +143,18 @@ def judge(model: FleetModel, fleet: Fleet, question: Question, memory: Mapping[s
     if method in model.alerts and not model.uses_reference(method):
         alert = model.alerts[method].raised(faulty, diagnosis.alarm, diagnosis.misfit, question.alert_budget)
     elif question.alert_budget is not None:
-        raise InputError("an alert budget needs a TAN or naive Bayes learned from three engines or more, with a healthy label.")
+        raise InputError(
+            "an alert budget needs a TAN or naive Bayes learned from three engines or more, with a healthy label."
+        )
     elif model.uses_reference(method) or model.roles.nominal is not None:
         alert = faulty | (diagnosis.misfit > 1)
     if model.forecaster:
         same = method == model.handoff_method and not question.priors
         handed = diagnosis if same else model.judge(fleet, model.handoff_method, memory=memory.get("handoff"))
         aligned, probabilities = fleet.aligned(model.roles), np.nan_to_num(handed.probabilities)
-        forecast = model.forecaster.forecast(aligned, probabilities, rows, question.within, memory.get("forecast"))
+        forecast = model.forecaster.forecast(
+            aligned, probabilities, rows, question.within, memory.get("forecast")
+        )
     elif question.within is not None:
         raise InputError("--within needs a model with remaining life.")
     if not model.uses_reference(method):
@@ -141,7 +165,9 @@ def judge(model: FleetModel, fleet: Fleet, question: Question, memory: Mapping[s
 def _note_blank_flights(model: FleetModel, fleet: Fleet) -> None:
     baseline = model.observer and model.observer.indicators.baseline
     if baseline:
-        outside = baseline.regimes.outside(fleet.conditions, baseline.regimes.assign(fleet.conditions)).any(axis=0)
+        outside = baseline.regimes.outside(fleet.conditions, baseline.regimes.assign(fleet.conditions)).any(
+            axis=0
+        )
         if outside.any():
             names = listing(np.array(fleet.roles.conditions)[outside])
             note(f"Some flights have {names} far outside the training data, so their evidence is unknown.")

@@ -14,7 +14,7 @@ from refmodel import parallel
 from refmodel.data.fleet import Fleet
 from refmodel.data.folds import assign_folds
 from refmodel.data.parts import Parts
-from refmodel.errors import InputError, note
+from refmodel.errors import note
 from refmodel.models.diagnosis import Diagnosis
 from refmodel.names import choose, find, hash_of, key
 from refmodel.pipeline import learning
@@ -52,8 +52,7 @@ class _Case:
 
     def view(self, fleet: Fleet) -> Fleet:
         fleet = fleet.with_features(fleet.roles.indicators) if self.features == "indicators" else fleet
-        recoded = fleet.with_classes(self.classes)
-        return recoded if self.fault == "all" else recoded.take((recoded.labels >= 0) | (fleet.labels < 0))
+        return fleet.with_classes(self.classes) if self.fault == "all" else fleet.against_nominal(self.fault)
 
 
 def evaluate(
@@ -67,9 +66,15 @@ def evaluate(
     fold = assign_folds(sample.labels, folds, None if paper else sample.engine, settings.seed)
     folds = int(fold.max()) + 1
     for label, name in enumerate(sample.classes):
-        count = len(np.unique(sample.engine[sample.labels == label])) if not paper else np.sum(sample.labels == label)
+        count = (
+            len(np.unique(sample.engine[sample.labels == label]))
+            if not paper
+            else np.sum(sample.labels == label)
+        )
         if count < folds:
-            note(f"Class {name!r} has {count} {'engines' if sample.tracked and not paper else 'rows'}, fewer than the {folds} folds.")
+            note(
+                f"Class {name!r} has {count} {'engines' if sample.tracked and not paper else 'rows'}, fewer than the {folds} folds."
+            )
     tallies: dict[tuple[_Case, str], Tally] = {}
     curve: list[dict[str, Any]] = []
     if paper:
@@ -84,7 +89,9 @@ def evaluate(
         everything = parts if parts.sampled and not sample.model_labelled else Parts.of(sample)
         tallies = reduce(_merged, everything.map(partial(_tally, models, fold_of, folds), "Scoring"))
         if sample.roles.nominal is not None and sample.tracked:
-            curve = _alert_curve(cases[-1], sample, fold_of, [models[cases[-1], number] for number in range(folds)])
+            curve = _alert_curve(
+                cases[-1], sample, fold_of, [models[cases[-1], number] for number in range(folds)]
+            )
     results = [
         {"features": case.features, "fault": case.fault, "method": method}
         | tallies[case, method].summary(case.classes, sample.roles.nominal is not None)
@@ -97,9 +104,7 @@ def evaluate(
 
 def _cases(fleet: Fleet, fault: str) -> list[_Case]:
     alone = list(fleet.classes[1:]) if fleet.roles.nominal is not None else []
-    if key(fault) != "all" and not alone:
-        raise InputError("a single fault is set against the healthy label, and there is none. See --nominal.")
-    chosen = [*alone, "all"] if key(fault) == "all" else [choose(fault, alone, "fault")]
+    chosen = [*alone, "all"] if key(fault) == "all" else [choose(fault, fleet.faults, "fault")]
     return [
         _Case(features, name, fleet.classes if name == "all" else (fleet.classes[0], name))
         for features in (("indicators", "all") if fleet.roles.indicators else ("all",))
@@ -107,34 +112,53 @@ def _cases(fleet: Fleet, fault: str) -> list[_Case]:
     ]
 
 
-def _as_they_stand(case: _Case, fleet: Fleet, folds: int, settings: Settings) -> dict[tuple[_Case, str], Tally]:
+def _as_they_stand(
+    case: _Case, fleet: Fleet, folds: int, settings: Settings
+) -> dict[tuple[_Case, str], Tally]:
     fleet = case.view(fleet)
     fleet = fleet.take(fleet.labels >= 0)
-    columns = {n: c for n, c in fleet.columns().items() if case.features == "all" or n in fleet.roles.indicators}
+    columns = {
+        n: c for n, c in fleet.columns().items() if case.features == "all" or n in fleet.roles.indicators
+    }
     fold, tallies = assign_folds(fleet.labels, folds, None, settings.seed), {}
     for method in ("nb", "tan"):
         options = replace(_within(settings, list(columns), case.classes), tree=method == "tan")
-        posterior = normalised(held_out_log_joint(columns, fleet.labels.astype(np.uint8), case.classes, options, fold))
+        posterior = normalised(
+            held_out_log_joint(columns, fleet.labels.astype(np.uint8), case.classes, options, fold)
+        )
         shape = folds, len(case.classes)
-        tallies[case, method] = Tally.of(fleet.labels, posterior.argmax(axis=1), posterior.max(axis=1), fold, shape, None)
+        tallies[case, method] = Tally.of(
+            fleet.labels, posterior.argmax(axis=1), posterior.max(axis=1), fold, shape, None
+        )
     return tallies
 
 
 def _within(settings: Settings, features: list[str], classes: tuple[str, ...]) -> Settings:
     """The settings that concern these features and classes."""
-    edges = {n: [e for e in getattr(settings, n) if all(find(end, features) for end in e)] for n in ("required", "forbidden")}
+    edges = {
+        n: [e for e in getattr(settings, n) if all(find(end, features) for end in e)]
+        for n in ("required", "forbidden")
+    }
     bins = settings.bins
     return replace(
         settings,
         root=settings.root and find(settings.root, features),
-        bins={name: cuts for name, cuts in bins.items() if find(name, features)} if isinstance(bins, Mapping) else bins,
+        bins={name: cuts for name, cuts in bins.items() if find(name, features)}
+        if isinstance(bins, Mapping)
+        else bins,
         priors={name: rate for name, rate in (settings.priors or {}).items() if find(name, classes)},
         required=edges["required"],
         forbidden=edges["forbidden"],
     )
 
 
-def _fit(fleet: Fleet, fold: np.ndarray, settings: Settings, reference: ReferenceModel | None, job: tuple[_Case, int]) -> FleetModel:
+def _fit(
+    fleet: Fleet,
+    fold: np.ndarray,
+    settings: Settings,
+    reference: ReferenceModel | None,
+    job: tuple[_Case, int],
+) -> FleetModel:
     case, number = job
     training = case.view(fleet.take(fold != number))
     if (case.features, case.fault) != ("all", "all"):
@@ -162,10 +186,17 @@ def _tally(
             verdict = diagnosis.verdict
             if method == REFERENCE:  # A mode outside this case is a wrong fault, not an unknown one.
                 spare = [find(name, case.classes[1:]) for name in diagnosis.classes[1:]]
-                own = np.array([0, *(case.classes.index(name) if name else -1 for name in spare), len(case.classes)])[verdict]
+                own = np.array(
+                    [0, *(case.classes.index(name) if name else -1 for name in spare), len(case.classes)]
+                )[verdict]
                 verdict = np.where(own >= 0, own, np.where(held.labels == 0, 1, len(case.classes)))
-            stated, spans = np.nan_to_num(diagnosis.probabilities).max(axis=1), held.spans() if held.tracked else None
-            tally = Tally.of(held.labels, verdict, stated, np.full(len(held), number), (folds, len(case.classes)), spans)
+            stated, spans = (
+                np.nan_to_num(diagnosis.probabilities).max(axis=1),
+                held.spans() if held.tracked else None,
+            )
+            tally = Tally.of(
+                held.labels, verdict, stated, np.full(len(held), number), (folds, len(case.classes)), spans
+            )
             tallies[case, method].append(tally)
     return {name: reduce(add, found) for name, found in tallies.items()}
 
@@ -174,16 +205,24 @@ def _merged(first: dict[Any, Tally], second: dict[Any, Tally]) -> dict[Any, Tall
     return first | {name: first[name] + tally if name in first else tally for name, tally in second.items()}
 
 
-def _alert_curve(case: _Case, fleet: Fleet, fold_of: Mapping[str, int], models: list[FleetModel]) -> list[dict[str, Any]]:
+def _alert_curve(
+    case: _Case, fleet: Fleet, fold_of: Mapping[str, int], models: list[FleetModel]
+) -> list[dict[str, Any]]:
     """Each fold's threshold comes from the healthy flights of the other folds."""
     fleet = case.view(fleet)
     fold = np.array([fold_of[unit] for unit in fleet.units])[fleet.engine]
-    faulty, (alarm, misfit), healthy = np.zeros(len(fleet), bool), np.zeros((2, len(fleet))), fleet.labels == 0
+    faulty, (alarm, misfit), healthy = (
+        np.zeros(len(fleet), bool),
+        np.zeros((2, len(fleet))),
+        fleet.labels == 0,
+    )
     for number in np.unique(fold):
         found = models[number].judge(fleet.take(fold == number), "tan")
         faulty[fold == number] = (found.verdict > 0) & ~found.unknown
         alarm[fold == number], misfit[fold == number] = found.alarm, found.misfit
-    limits = {n: Alerts.fit(alarm[healthy & (fold != n)], misfit[healthy & (fold != n)]) for n in np.unique(fold)}
+    limits = {
+        n: Alerts.fit(alarm[healthy & (fold != n)], misfit[healthy & (fold != n)]) for n in np.unique(fold)
+    }
     curve = []
     for budget in (budget for budget in BUDGETS if budget * min(a.flights for a in limits.values()) >= 1000):
         raised = np.zeros(len(fleet), bool)

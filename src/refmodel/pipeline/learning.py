@@ -31,7 +31,9 @@ from refmodel.reasoner.tan.fitting import from_counts
 FOLDS = 5
 
 
-def learn(fleet: Fleet | Parts, settings: Settings | None = None, reference: ReferenceModel | None = None) -> FleetModel:
+def learn(
+    fleet: Fleet | Parts, settings: Settings | None = None, reference: ReferenceModel | None = None
+) -> FleetModel:
     """A large fleet's baseline, bins, alerts and remaining life come from a sample, and its counts from all flights."""
     settings, parts = settings or Settings(), Parts.of(fleet)
     check_device(settings.device)
@@ -41,7 +43,9 @@ def learn(fleet: Fleet | Parts, settings: Settings | None = None, reference: Ref
         counts = reduce(add, parts.map(partial(_count, model.diagnoser("tan"), settings), "Counting flights"))
         tan = model.networks["tan"]
         options = {method: replace(settings, tree=method == "tan", priors=None) for method in model.networks}
-        networks = {method: from_counts(counts, tan.variables, tan.classes, options[method]) for method in options}
+        networks = {
+            method: from_counts(counts, tan.variables, tan.classes, options[method]) for method in options
+        }
         model = replace(model, networks=networks)
     return model.with_priors(settings.priors)
 
@@ -55,19 +59,32 @@ def labelled(fleet: Fleet, settings: Settings, reference: ReferenceModel | None 
     if fleet.removal is not None:
         fleet = from_findings(fleet)
         doubtful = np.sum(fleet.labels == UNLABELLED)
-        note(f"Onsets are inferred from the findings, so flights are model-labelled; {doubtful:,} doubtful ones are left out.")
+        note(
+            f"Onsets are inferred from the findings, so flights are model-labelled; {doubtful:,} doubtful ones are left out."
+        )
     elif fleet.rul is not None and np.all(fleet.labels <= 0) and (fleet.roles.nominal or not fleet.classes):
         fleet = discover_modes(fleet, settings.mode_names, settings.seed)
-        note(f"Flights are model-labelled, with fault modes found from end-of-life signatures: {listing(fleet.classes[1:])}.")
+        note(
+            f"Flights are model-labelled, with fault modes found from end-of-life signatures: {listing(fleet.classes[1:])}."
+        )
     present = [fleet.classes[label] for label in np.unique(fleet.labels[fleet.labels >= 0])]
     if len(present) < 2 and reference is None:
-        found = f"every flight is labelled {present[0]!r}, a single class" if present else "no flight has a label"
-        raise InputError(f"{fleet.source}: {found}. Learning needs two classes or more: see --label and --findings.")
+        found = (
+            f"every flight is labelled {present[0]!r}, a single class" if present else "no flight has a label"
+        )
+        raise InputError(
+            f"{fleet.source}: {found}. Learning needs two classes or more: see --label and --findings."
+        )
     return fleet
 
 
 def fit(
-    fleet: Fleet, settings: Settings, reference: ReferenceModel | None = None, *, light: bool = False, spread: Spread | None = None
+    fleet: Fleet,
+    settings: Settings,
+    reference: ReferenceModel | None = None,
+    *,
+    light: bool = False,
+    spread: Spread | None = None,
 ) -> FleetModel:
     """Learn from a labelled fleet in memory. `light` trades a little accuracy for speed."""
     model = with_diagnosers(fleet, settings, reference)
@@ -79,17 +96,31 @@ def fit(
     if not settings.remaining_life or fleet.rul is None:
         return model
     if forecaster.failures(fleet) < forecaster.LEAST_FAILURES:
-        note(f"Remaining life is not learned: it needs {forecaster.LEAST_FAILURES} engines with a known failure.")
+        note(
+            f"Remaining life is not learned: it needs {forecaster.LEAST_FAILURES} engines with a known failure."
+        )
         return model
     fleet = handed_classes(fleet, handed, settings, reference)
-    describer, examples = forecaster.prepare(fleet, handed, fold, settings.horizon, settings.seed, thinning=2 if light else 1)
-    return replace(model, forecaster=train(describer, examples, settings, spread, light), handoff=settings.handoff)
+    describer, examples = forecaster.prepare(
+        fleet, handed, fold, settings.horizon, settings.seed, thinning=2 if light else 1
+    )
+    return replace(
+        model, forecaster=train(describer, examples, settings, spread, light), handoff=settings.handoff
+    )
 
 
-def train(describer: Describer, examples: Examples, settings: Settings, spread: Spread | None = None, light: bool = False) -> Forecaster:
+def train(
+    describer: Describer,
+    examples: Examples,
+    settings: Settings,
+    spread: Spread | None = None,
+    light: bool = False,
+) -> Forecaster:
     parameters = {"n_estimators": 60, "learning_rate": 0.08} if light else {}
     recipe = Recipe(describer.horizon, settings.loss, parameters | dict(settings.parameters), settings.device)
-    return Forecaster.fit(describer, examples, recipe, 1 if light else settings.members, settings.seed, spread)
+    return Forecaster.fit(
+        describer, examples, recipe, 1 if light else settings.members, settings.seed, spread
+    )
 
 
 def with_diagnosers(fleet: Fleet, settings: Settings, reference: ReferenceModel | None) -> FleetModel:
@@ -98,7 +129,10 @@ def with_diagnosers(fleet: Fleet, settings: Settings, reference: ReferenceModel 
         raise InputError("a hand-off from the reference model needs one: give --reference.")
     if len(fleet.classes) > 1:
         observer, seen = Observer.fit(fleet)
-        learned = {m: Diagnoser.on(observer, seen, replace(settings, tree=m == "tan", priors=None)) for m in ("tan", "nb")}
+        learned = {
+            m: Diagnoser.on(observer, seen, replace(settings, tree=m == "tan", priors=None))
+            for m in ("tan", "nb")
+        }
         networks = {method: diagnoser.network for method, diagnoser in learned.items()}
         model = replace(model, observer=observer, networks=networks, persistence=learned["tan"].persistence)
     if reference is None:
@@ -116,11 +150,18 @@ def held_out(
     """Each engine as judged without it: the probabilities to hand over, and the alert thresholds."""
 
     def judge(number: int) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        model, part = with_diagnosers(fleet.take(fold != number), settings, reference), fleet.take(fold == number)
+        model, part = (
+            with_diagnosers(fleet.take(fold != number), settings, reference),
+            fleet.take(fold == number),
+        )
         seen = model.observer and model.observer.observe(part)
         diagnoses = {method: model.diagnoser(method).conclude(seen) for method in model.networks if seen}
-        handed = diagnoses["tan"] if settings.handoff == "tan" and diagnoses else model.judge(part, HANDOFF_METHOD)
-        scores = {method: np.array([d.alarm, d.misfit])[:, part.labels == 0] for method, d in diagnoses.items()}
+        handed = (
+            diagnoses["tan"] if settings.handoff == "tan" and diagnoses else model.judge(part, HANDOFF_METHOD)
+        )
+        scores = {
+            method: np.array([d.alarm, d.misfit])[:, part.labels == 0] for method, d in diagnoses.items()
+        }
         return np.nan_to_num(handed.probabilities), scores
 
     numbers = np.unique(fold).tolist()
@@ -131,9 +172,13 @@ def held_out(
     return probabilities, {m: Alerts.fit(*np.hstack([scores[m] for _, scores in results])) for m in methods}
 
 
-def handed_classes(fleet: Fleet, probabilities: np.ndarray, settings: Settings, reference: ReferenceModel | None) -> Fleet:
+def handed_classes(
+    fleet: Fleet, probabilities: np.ndarray, settings: Settings, reference: ReferenceModel | None
+) -> Fleet:
     """With a reference model's hand-off, its own verdicts tell the curves which mode each life ended in."""
     if settings.handoff == "tan" or reference is None:
         return fleet
     recent = fleet.lives().smooth("verdict", probabilities, 0.2)
-    return replace(fleet, labels=recent.argmax(axis=1).astype(np.int16), classes=(NOMINAL, *reference.links.modes))
+    return replace(
+        fleet, labels=recent.argmax(axis=1).astype(np.int16), classes=(NOMINAL, *reference.links.modes)
+    )

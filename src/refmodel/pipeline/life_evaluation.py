@@ -34,11 +34,15 @@ def with_truth(fleet: Fleet, truth: PathLike | None = None) -> Fleet:
         truth = beside
     if truth is None:
         if not forecaster.failures(fleet):
-            raise InputError(f"{fleet.source} has no true remaining life. Give it a rul column, or give --truth FILE.")
+            raise InputError(
+                f"{fleet.source} has no true remaining life. Give it a rul column, or give --truth FILE."
+            )
         return fleet
     left = read_numbers(truth)
     if len(left) != len(fleet.units):
-        raise InputError(f"{truth} has {len(left)} numbers, but {fleet.source} has {len(fleet.units)} engines.")
+        raise InputError(
+            f"{truth} has {len(left)} numbers, but {fleet.source} has {len(fleet.units)} engines."
+        )
     return replace(fleet, rul=(left + fleet.cycle[fleet.engines.ends])[fleet.engine] - fleet.cycle)
 
 
@@ -51,7 +55,9 @@ def forecasts(model: FleetModel, fleet: Fleet) -> pd.DataFrame:
         handed = np.nan_to_num(model.judge(part, model.handoff_method).probabilities)
         forecast = model.forecaster.forecast(part, handed, np.arange(len(part)))
         columns = {"unit": np.array(part.units, object)[part.engine], "true": part.rul, "rul": forecast.rul}
-        tables.append(pd.DataFrame(columns | {"low": forecast.low, "high": forecast.high, "horizon": forecast.horizon}))
+        tables.append(
+            pd.DataFrame(columns | {"low": forecast.low, "high": forecast.high, "horizon": forecast.horizon})
+        )
     return pd.concat(tables, ignore_index=True).dropna(subset="true")
 
 
@@ -90,10 +96,15 @@ def score(table: pd.DataFrame, last_only: bool) -> dict[str, Any]:
     result: dict[str, Any] = {"scored": "last flight of each engine" if last_only else "every flight"}
     result |= {"forecasts": len(scored), "horizon": horizon}
     for labels, true in (("raw", raw), ("capped", capped)):
-        result |= {f"rmse_{labels}": scores.rmse(predicted, true), f"s_score_{labels}": scores.s_score(predicted / scale, true / scale)}
+        result |= {
+            f"rmse_{labels}": scores.rmse(predicted, true),
+            f"s_score_{labels}": scores.s_score(predicted / scale, true / scale),
+        }
     return result | {
         "coverage": 100 * covered.mean(),
-        f"coverage_last_{_LAST_FLIGHTS}": 100 * covered[raw <= _LAST_FLIGHTS].mean() if any(raw <= _LAST_FLIGHTS) else np.nan,
+        f"coverage_last_{_LAST_FLIGHTS}": 100 * covered[raw <= _LAST_FLIGHTS].mean()
+        if any(raw <= _LAST_FLIGHTS)
+        else np.nan,
         "width": (scored["high"] - scored["low"]).mean(),
         "alpha_lambda": 100 * scores.alpha_lambda(*paths, engine, horizon),
         "prognostic_horizon": scores.prognostic_horizon(*paths, engine, horizon),
@@ -118,7 +129,9 @@ class Groundwork:
         return Groundwork(fleet, learning.held_out(fleet, fold, settings, None)[0], fold, settings)
 
     def examples(self, information: str = "diagnosis") -> tuple[Describer, Examples]:
-        return forecaster.prepare(self.fleet, self.handed, self.fold, self.settings.horizon, self.settings.seed, information)
+        return forecaster.prepare(
+            self.fleet, self.handed, self.fold, self.settings.horizon, self.settings.seed, information
+        )
 
 
 @dataclass(frozen=True)
@@ -129,25 +142,40 @@ class Study:
 
 def study(fleet: Fleet, test: Fleet | None, settings: Settings, folds: int = 5) -> Study:
     splits = _splits(fleet, settings, folds) if test is None else [(fleet, test, settings)]
-    parts = [_by_member(training, held, shared, last_only=test is not None) for training, held, shared in splits]
+    parts = [
+        _by_member(training, held, shared, last_only=test is not None) for training, held, shared in splits
+    ]
     truth = pd.concat([part[0] for part in parts], ignore_index=True)
     raw, horizon = truth["true"].to_numpy(), float(truth["horizon"].iloc[0])
     capped, scale, rows, errors = np.minimum(raw, horizon), ensemble.tolerance(horizon), [], {}
     for information in forecaster.FAULT_INFORMATION:
         members = np.hstack([part[1][information] for part in parts])
         each = pd.DataFrame(
-            [(scores.rmse(p, capped), scores.rmse(p, raw), scores.s_score(p / scale, raw / scale)) for p in (*members, members.mean(axis=0))],
+            [
+                (scores.rmse(p, capped), scores.rmse(p, raw), scores.s_score(p / scale, raw / scale))
+                for p in (*members, members.mean(axis=0))
+            ],
             [*map(str, range(1, len(members) + 1)), "bag"],
             ["rmse_capped", "rmse_raw", "s_score_raw"],
         )
         summary = each[:-1].agg(["mean", "min", "max"]).set_axis(["mean", "best", "worst"])
-        rows.append(pd.concat([each[:-1], summary, each[-1:]]).rename_axis("seed").reset_index().assign(information=information))
+        rows.append(
+            pd.concat([each[:-1], summary, each[-1:]])
+            .rename_axis("seed")
+            .reset_index()
+            .assign(information=information)
+        )
         errors[information] = (members.mean(axis=0) - capped) ** 2
     table = pd.concat(rows, ignore_index=True)
-    return Study(table[["information", *table.columns[:-1]]], _gains(pd.DataFrame(errors).assign(flights=1).groupby(truth["unit"]).sum(), settings.seed))
+    return Study(
+        table[["information", *table.columns[:-1]]],
+        _gains(pd.DataFrame(errors).assign(flights=1).groupby(truth["unit"]).sum(), settings.seed),
+    )
 
 
-def _by_member(training: Fleet, test: Fleet, settings: Settings, last_only: bool) -> tuple[pd.DataFrame, dict[str, np.ndarray]]:
+def _by_member(
+    training: Fleet, test: Fleet, settings: Settings, last_only: bool
+) -> tuple[pd.DataFrame, dict[str, np.ndarray]]:
     ground = Groundwork.lay(training, settings)
     model = learning.with_diagnosers(ground.fleet, settings, None)
     test = test.aligned(model.roles)
@@ -157,14 +185,22 @@ def _by_member(training: Fleet, test: Fleet, settings: Settings, last_only: bool
     for information in track(forecaster.FAULT_INFORMATION, "Training each variant"):
         trained = learning.train(*ground.examples(information), settings)
         members[information] = trained.by_member(test, handed, rows) * trained.describer.horizon
-    truth = {"unit": np.array(test.units, object)[test.engine[rows]], "true": test.rul[rows], "horizon": trained.describer.horizon}
+    truth = {
+        "unit": np.array(test.units, object)[test.engine[rows]],
+        "true": test.rul[rows],
+        "horizon": trained.describer.horizon,
+    }
     return pd.DataFrame(truth), members
 
 
 def _gains(by_engine: pd.DataFrame, seed: int) -> pd.DataFrame:
     """A paired bootstrap over engines."""
-    draws = np.random.default_rng(seed).multinomial(len(by_engine), np.full(len(by_engine), 1 / len(by_engine)), _RESAMPLES)
-    sums = pd.DataFrame(np.vstack([np.ones(len(by_engine)), draws]) @ by_engine.to_numpy(), columns=by_engine.columns)
+    draws = np.random.default_rng(seed).multinomial(
+        len(by_engine), np.full(len(by_engine), 1 / len(by_engine)), _RESAMPLES
+    )
+    sums = pd.DataFrame(
+        np.vstack([np.ones(len(by_engine)), draws]) @ by_engine.to_numpy(), columns=by_engine.columns
+    )
     rmse = np.sqrt(sums.div(sums["flights"], axis=0))
     changes = {rival: rmse["diagnosis"] - rmse[rival] for rival in ("none", "pc2")}
     rows = [(rival, change[0], *change[1:].quantile([0.025, 0.975])) for rival, change in changes.items()]

@@ -54,7 +54,12 @@ class FleetModel:
 
     def save(self, path: PathLike) -> None:
         members = self.forecaster.members if self.forecaster else ()
-        archive.save(path, _KIND, replace(self, forecaster=self.forecaster and replace(self.forecaster, members=())), members)
+        archive.save(
+            path,
+            _KIND,
+            replace(self, forecaster=self.forecaster and replace(self.forecaster, members=())),
+            members,
+        )
 
     def with_reference(self, reference: ReferenceModel) -> "FleetModel":
         return replace(self, reference_spec=reference.spec, reference_indicators=reference.indicators)
@@ -63,7 +68,9 @@ class FleetModel:
         if not rates or not self.networks:
             return self
         rated = {method: self.diagnoser(method).with_priors(rates) for method in self.networks}
-        return replace(self, networks={m: d.network for m, d in rated.items()}, persistence=rated["tan"].persistence)
+        return replace(
+            self, networks={m: d.network for m, d in rated.items()}, persistence=rated["tan"].persistence
+        )
 
     @cached_property
     def reference(self) -> ReferenceModel | None:
@@ -78,7 +85,9 @@ class FleetModel:
     def uses_reference(self, method: str) -> bool:
         if method not in self.methods:
             needs = "a learned model" if method == "tan" else "a reference model (see `learn --reference`)"
-            raise InputError(f"the method {method!r} needs {needs}. This model has: {', '.join(self.methods)}.")
+            raise InputError(
+                f"the method {method!r} needs {needs}. This model has: {', '.join(self.methods)}."
+            )
         return self.reference_spec is not None and method in REFERENCE_METHODS
 
     def diagnoser(self, method: str) -> Diagnoser:
@@ -86,7 +95,12 @@ class FleetModel:
         return Diagnoser(self.observer, self.networks[method], self.persistence)
 
     def judge(
-        self, fleet: Fleet, method: str, priors: Mapping[str, float] | None = None, strict: bool = False, memory: Memory | None = None
+        self,
+        fleet: Fleet,
+        method: str,
+        priors: Mapping[str, float] | None = None,
+        strict: bool = False,
+        memory: Memory | None = None,
     ) -> Diagnosis:
         if self.uses_reference(method) and self.reference:
             return self.reference.with_priors(priors).diagnose(fleet, method, strict, memory)

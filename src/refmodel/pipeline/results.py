@@ -20,7 +20,9 @@ def results_table(
     fleet: Fleet, diagnosis: Diagnosis, forecast: Forecast | None, rows: np.ndarray, alert: np.ndarray | None
 ) -> pd.DataFrame:
     verdict, probabilities = diagnosis.verdict[rows], diagnosis.probabilities[rows]
-    own = np.take_along_axis(probabilities, verdict.clip(max=len(diagnosis.classes) - 1)[:, None], axis=1)[:, 0]
+    own = np.take_along_axis(probabilities, verdict.clip(max=len(diagnosis.classes) - 1)[:, None], axis=1)[
+        :, 0
+    ]
     columns = {
         "unit": np.array(fleet.units, object)[fleet.engine[rows]],
         "cycle": fleet.shown(fleet.stamp[rows]),
@@ -34,7 +36,10 @@ def results_table(
         lost = diagnosis.misfit[rows] > 1
         columns["horizon"] = np.full(len(rows), forecast.horizon)
         columns["rul"] = np.where(lost, np.nan, forecast.rul)
-        columns["rul_low"], columns["rul_high"] = np.where(lost, 0, forecast.low), np.where(lost, forecast.horizon, forecast.high)
+        columns["rul_low"], columns["rul_high"] = (
+            np.where(lost, 0, forecast.low),
+            np.where(lost, forecast.horizon, forecast.high),
+        )
         columns["beyond_horizon"] = np.where(lost, np.nan, forecast.beyond)
         if forecast.within is not None:
             columns["fails_within"] = np.where(lost, np.nan, forecast.within)
@@ -59,7 +64,9 @@ def about(table: pd.DataFrame, fault: str, nominal: str | None) -> pd.DataFrame:
     different = table["fault"].isin(others)
     table = table.drop(columns=[f"p_{name}" for name in others])
     table.insert(table.columns.get_loc("since"), f"p_{OTHER}", rest, allow_duplicates=True)
-    return table.assign(fault=table["fault"].mask(different, OTHER), probability=table["probability"].mask(different, rest))
+    return table.assign(
+        fault=table["fault"].mask(different, OTHER), probability=table["probability"].mask(different, rest)
+    )
 
 
 def worst_first(table: pd.DataFrame, nominal: str | None, asked: bool = False) -> pd.DataFrame:
@@ -78,11 +85,18 @@ def changes_since(table: pd.DataFrame, earlier: Source, nominal: str | None) -> 
     """The engines with another fault than in an earlier table, a new alert, or a new suspect sensor."""
     old = read_table(earlier, ("unit", "fault"))
     if not (old.column("unit") and old.column("fault")):
-        raise InputError(f"{old.name} needs the columns unit and fault, as `diagnose -o FILE.csv` writes them.")
+        raise InputError(
+            f"{old.name} needs the columns unit and fault, as `diagnose -o FILE.csv` writes them."
+        )
 
     def recalled(name: str) -> pd.Series:
         texts = pd.Series(cells.names(old.frame[old.column(name)]), dtype=object).fillna("").map(restored)
-        units = pd.Series(cells.names(old.frame[old.column("unit")]), dtype=object).map(str).map(restored).map(key)
+        units = (
+            pd.Series(cells.names(old.frame[old.column("unit")]), dtype=object)
+            .map(str)
+            .map(restored)
+            .map(key)
+        )
         return table["unit"].map(key).map(texts.groupby(units).last())
 
     was = recalled("fault").fillna(nominal or "")
@@ -94,3 +108,21 @@ def changes_since(table: pd.DataFrame, earlier: Source, nominal: str | None) -> 
     changed = table[new].copy()
     changed.insert(3, "was", was[new])
     return changed.reset_index(drop=True)
+
+
+def life_in_words(table: pd.DataFrame) -> list[str]:
+    """An engine that will probably outlive the horizon reads "more than N", never a plain N."""
+
+    def words(rul: float, low: float, high: float, beyond: float, horizon: float) -> str:
+        digits = 0 if horizon >= 10 else 2
+        if np.isnan(rul):
+            return UNKNOWN
+        if beyond > 0.5 or round(rul, digits) >= horizon:
+            return f"more than {horizon:g}"
+        end = f"more than {horizon:g}" if round(high, digits) >= horizon else f"{high:.{digits}f}"
+        return f"{rul:.{digits}f} ({low:.{digits}f} to {end})"
+
+    return [
+        words(*row)
+        for row in table[["rul", "rul_low", "rul_high", "beyond_horizon", "horizon"]].to_numpy().tolist()
+    ]

@@ -19,20 +19,34 @@ class Tally:
 
     @staticmethod
     def of(
-        truth: np.ndarray, verdict: np.ndarray, stated: np.ndarray, fold: np.ndarray, shape: tuple[int, int], spans: Timeline | None
+        truth: np.ndarray,
+        verdict: np.ndarray,
+        stated: np.ndarray,
+        fold: np.ndarray,
+        shape: tuple[int, int],
+        spans: Timeline | None,
     ) -> "Tally":
         """`shape` is the number of folds and of classes."""
         delays = np.zeros(0) if spans is None else detection_delays(truth, verdict == truth, spans)
         truth, verdict, stated, fold = (part[truth >= 0] for part in (truth, verdict, stated, fold))
         full = (*shape, shape[1] + 1)
-        confusion = np.bincount(np.ravel_multi_index((fold, truth, verdict), full), minlength=np.prod(full)).reshape(full)
+        confusion = np.bincount(
+            np.ravel_multi_index((fold, truth, verdict), full), minlength=np.prod(full)
+        ).reshape(full)
         answered = verdict < shape[1]
         place = (stated[answered] * _BINS).astype(int).clip(0, _BINS - 1)
-        sums = [np.bincount(place, weights, _BINS) for weights in (None, stated[answered], (verdict == truth)[answered])]
+        sums = [
+            np.bincount(place, weights, _BINS)
+            for weights in (None, stated[answered], (verdict == truth)[answered])
+        ]
         return Tally(confusion, np.array(sums), delays)
 
     def __add__(self, other: "Tally") -> "Tally":
-        return Tally(self.confusion + other.confusion, self.calibration + other.calibration, np.append(self.delays, other.delays))
+        return Tally(
+            self.confusion + other.confusion,
+            self.calibration + other.calibration,
+            np.append(self.delays, other.delays),
+        )
 
     def summary(self, classes: tuple[str, ...], has_nominal: bool) -> dict[str, Any]:
         """Rates are in percent, and their spread is the standard deviation over folds."""
@@ -40,7 +54,9 @@ class Tally:
         shares = {"accuracy": (np.trace(table, axis1=1, axis2=2), table.sum(axis=(1, 2)))}
         shares["fp"] = table[:, 0, 1:-1].sum(axis=1), table[:, 0].sum(axis=1) * has_nominal
         shares["fn"] = table[:, 1:, 0].sum(axis=1), table[:, 1:].sum(axis=(1, 2)) * has_nominal
-        result: dict[str, Any] = {name: _percent(part.sum(), whole.sum()) for name, (part, whole) in shares.items()}
+        result: dict[str, Any] = {
+            name: _percent(part.sum(), whole.sum()) for name, (part, whole) in shares.items()
+        }
         for name, (part, whole) in shares.items():
             by_fold = 100 * part[whole > 0] / whole[whole > 0]
             result[f"{name}_sd"] = float(by_fold.std(ddof=1)) if len(by_fold) > 1 else None
@@ -52,7 +68,9 @@ class Tally:
             "delay": float(np.median(found)) if len(found) else None,
             "onsets": len(self.delays),
             "detected": len(found),
-            "confusion": pd.DataFrame(table.sum(axis=0), list(classes), [*classes, "unknown"]).to_dict("index"),
+            "confusion": pd.DataFrame(table.sum(axis=0), list(classes), [*classes, "unknown"]).to_dict(
+                "index"
+            ),
             "calibration": [
                 {"flights": int(n), "stated": 100 * s / n, "right": 100 * r / n}
                 for n, s, r in zip(flights.tolist(), stated.tolist(), right.tolist(), strict=True)

@@ -6,6 +6,7 @@ import zipfile
 import zlib
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,12 +14,13 @@ from pydantic import TypeAdapter
 
 from refmodel import files, limits
 from refmodel.data.fleet import Fleet
-from refmodel.data.parts import chunks
+from refmodel.data.parts import Parts
 from refmodel.data.timeline import Memory
 from refmodel.errors import InputError
 from refmodel.models import archive
+from refmodel.models.roles import Roles
 from refmodel.names import key
-from refmodel.pipeline.diagnosis import Panel, Question, arranged, judge
+from refmodel.pipeline.diagnosis import Panel, Question, arranged, judge, pieces
 from refmodel.pipeline.model import FleetModel
 
 _STAGES = ("diagnosis", "handoff", "forecast")
@@ -39,12 +41,19 @@ class FleetState:
             return FleetState()
         try:
             size = sum(member.file_size for member in zipfile.ZipFile(path).infolist())
-            limits.at_most(size, limits.ARCHIVE_BYTES, f"bytes unpacked from {path}", "Keep one state per part of the fleet.")
+            limits.at_most(
+                size,
+                limits.ARCHIVE_BYTES,
+                f"bytes unpacked from {path}",
+                "Keep one state per part of the fleet.",
+            )
             with np.load(path, allow_pickle=False) as stored:
                 arrays = dict(stored)
             header = json.loads(arrays.pop("header").tobytes())
             if header["format"] > archive.FORMAT:
-                raise InputError(f"{path} has format {header['format']}, from a newer version. Upgrade refmodel.")
+                raise InputError(
+                    f"{path} has format {header['format']}, from a newer version. Upgrade refmodel."
+                )
             return FleetState(header["owner"], pd.DataFrame(header["latest"]), arrays)
         except InputError:
             raise
@@ -52,46 +61,70 @@ class FleetState:
             raise archive.damaged(path, "state file") from None
 
     def save(self, path: files.PathLike) -> None:
-        header = json.dumps({"format": archive.FORMAT, "owner": self.owner, "latest": self.latest.to_dict("list")})
+        header = json.dumps(
+            {"format": archive.FORMAT, "owner": self.owner, "latest": self.latest.to_dict("list")}
+        )
         with files.replacing(path) as draft, draft.open("wb") as stream:
             np.savez(stream, header=np.frombuffer(header.encode(), np.uint8), **self.arrays)  # type: ignore[arg-type]
 
-    def update(self, fleet: Fleet, model: FleetModel, **asked: object) -> pd.DataFrame:
+    def update(self, fleet: Fleet, model: FleetModel, **question: Any) -> pd.DataFrame:
         """Take the flights not yet seen. Returns every engine's latest result, or those flights' with `each_flight`."""
-        question = Question(**asked)  # type: ignore[arg-type]
-        if not (fleet.tracked and fleet.roles.cycle):
+        return self.ask(Parts.of(fleet), Panel((model,)), Question(**question))
+
+    def ask(self, parts: Parts, panel: Panel, question: Question) -> pd.DataFrame:
+        if not (parts.roles.unit and parts.roles.cycle):
             raise InputError("a state follows engines from flight to flight, so it needs --unit and --cycle.")
+        tables = [
+            table for load in parts.loaders for table in self._take_new(load(), panel.models[0], question)
+        ]
+        table = pd.concat(tables or [self.latest[:0]]) if question.each_flight else self.latest
+        return arranged(table, panel.nominal(question.method), question)
+
+    def _take_new(self, fleet: Fleet, model: FleetModel, question: Question) -> list[pd.DataFrame]:
         owner = _fingerprint(model, question, fleet.dated)
         if self.owner not in ("", owner):
-            raise InputError("this state was made with another model or other options. Remove it, and give all flights once.")
-        self.owner, tables = owner, []
+            raise InputError(
+                "this state was made with another model or other options. Remove it, and give all flights once."
+            )
+        self.owner = owner
         seen = self._recalled("stamp", self._slots(fleet), -np.inf)
         fresh = fleet.take(fleet.stamp > seen[fleet.engine])
-        for rows in chunks(fresh, 8000 if question.each_flight else len(fresh)) if len(fresh) else ():
-            tables.append(self._absorb(fresh.take(rows), model, question))
-        table = pd.concat([self.latest[:0], *tables] if not tables else tables) if question.each_flight else self.latest
-        return arranged(table, Panel((model,)).nominal(question.method), question)
+        return (
+            [self._absorb(fresh.take(rows), model, question) for rows in pieces(model, fresh, question)]
+            if len(fresh)
+            else []
+        )
 
     def _slots(self, fleet: Fleet) -> np.ndarray:
         return pd.Index([*map(key, self.latest["unit"])], dtype=object).get_indexer([*map(key, fleet.units)])
 
     def _recalled(self, name: str, slots: np.ndarray, default: float) -> np.ndarray:
-        return np.where(slots >= 0, self.arrays[name][slots], default) if name in self.arrays else np.full(len(slots), default)
+        return (
+            np.where(slots >= 0, self.arrays[name][slots], default)
+            if name in self.arrays
+            else np.full(len(slots), default)
+        )
 
     def _absorb(self, fleet: Fleet, model: FleetModel, question: Question) -> pd.DataFrame:
         slots, ends = self._slots(fleet), fleet.engines.ends
         if fleet.dated:
-            fleet = replace(fleet, cycle=self._recalled("cycle", slots, 0)[fleet.engine] + fleet.engines.position + 1)
+            fleet = replace(
+                fleet, cycle=self._recalled("cycle", slots, 0)[fleet.engine] + fleet.engines.position + 1
+            )
         memory = {stage: Memory(known=slots >= 0) for stage in _STAGES}
         for name, values in self.arrays.items():
             stage, _, quantity = name.partition(":")
             if quantity:
                 memory[stage].before[quantity] = values[slots]
         table = judge(model, fleet, question, memory)
-        after = {f"{stage}:{name}": values for stage in _STAGES for name, values in memory[stage].after.items()}
+        after = {
+            f"{stage}:{name}": values for stage in _STAGES for name, values in memory[stage].after.items()
+        }
         after |= {"stamp": fleet.stamp[ends], "cycle": fleet.cycle[ends]}
         kept = np.setdiff1d(np.arange(len(self.latest)), slots)
-        self.arrays = {n: np.concatenate([self.arrays[n][kept], v]) if len(kept) else v for n, v in after.items()}
+        self.arrays = {
+            n: np.concatenate([self.arrays[n][kept], v]) if len(kept) else v for n, v in after.items()
+        }
         last = table.iloc[ends] if question.each_flight else table
         self.latest = pd.concat([self.latest.iloc[kept], last] if len(kept) else [last], ignore_index=True)
         return table
@@ -99,6 +132,6 @@ class FleetState:
 
 def _fingerprint(model: FleetModel, question: Question, dated: bool) -> str:
     members = model.forecaster.members if model.forecaster else ()
-    bare = replace(model, forecaster=None, roles=replace(model.roles, label=None, rul=None, sensors=(), categories=()))
+    bare = replace(model, forecaster=None, roles=Roles())
     asked = repr((replace(question, fault="all", each_flight=False), dated)).encode()
     return hashlib.sha256(b"".join([TypeAdapter(FleetModel).dump_json(bare), asked, *members])).hexdigest()

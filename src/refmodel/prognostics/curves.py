@@ -78,7 +78,9 @@ class Curve:
         means = np.linalg.solve(gram, design.T @ (share * ends))
         left = ((ends - design @ means) * np.sqrt(share)).reshape(len(design), -1, 2)
         axes = np.linalg.eigh(left[..., 1].T @ left[..., 1])[1]  # Where a life ends matters most.
-        left, means = (np.einsum("lfe,fg->lge", part.reshape(len(part), -1, 2), axes) for part in (left, means))
+        left, means = (
+            np.einsum("lfe,fg->lge", part.reshape(len(part), -1, 2), axes) for part in (left, means)
+        )
         covariance = np.einsum("lfa,lfb->fab", left, left) * (1 + 6 / engines) + 0.03 * np.eye(2)
         rate = (members.sum() + 0.1) / among.sum()
         return Curve(rate, centre, spread, _SHAPES[kept], prior, axes, means, np.linalg.inv(covariance))

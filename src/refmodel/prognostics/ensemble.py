@@ -4,12 +4,15 @@ import json
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import xgboost
 
 from refmodel.errors import InputError
+from refmodel.files import PathLike
+from refmodel.names import choose
 
 EARLY, LATE = 13.0, 10.0  # Cycles of error that cost the same in NASA's S-score.
 _LARGEST_EXPONENT = 8.0
@@ -45,6 +48,21 @@ class Examples:
     weight: np.ndarray
     fold: np.ndarray
     whole: np.ndarray  # False for a copy that starts in mid-life.
+
+
+def read_parameters(path: PathLike) -> dict[str, float]:
+    try:
+        given = json.loads(Path(path).read_text(encoding="utf-8-sig"))
+        parameters = {choose(name, DEFAULTS, "parameter"): value for name, value in given.items()}
+        if not 1 <= parameters.get("n_estimators", 1) <= 100_000:
+            raise ValueError("n_estimators must lie from 1 to 100,000")
+        probe = {name: value for name, value in parameters.items() if name != "n_estimators"}
+        xgboost.train(probe, xgboost.DMatrix(np.eye(2), np.arange(2)), 1)
+    except (OSError, ValueError, TypeError, AttributeError, RecursionError) as error:
+        raise InputError(
+            f"{path}: {str(error).splitlines()[0]} Give a JSON file as `rul tune` writes it."
+        ) from None
+    return parameters
 
 
 def tolerance(horizon: float) -> float:
@@ -87,12 +105,31 @@ def train_members(examples: Examples, recipe: Recipe, held_out: int, seeds: list
     kept = examples.fold != held_out
     features, target = examples.features[kept], SCALE * np.minimum(examples.remaining[kept], 1)
     data = xgboost.QuantileDMatrix(
-        features, target, weight=examples.weight[kept], base_margin=SCALE * features[:, 0], max_bin=64, nthread=recipe.threads
+        features,
+        target,
+        weight=examples.weight[kept],
+        base_margin=SCALE * features[:, 0],
+        max_bin=64,
+        nthread=recipe.threads,
     )
-    settings: dict[str, Any] = DEFAULTS | {"min_child_weight": min(DEFAULTS["min_child_weight"], len(target) / 100)}
-    settings |= {**recipe.parameters, "device": recipe.device, "nthread": recipe.threads, "max_bin": 64, "base_score": 0}
-    trees, objective = int(settings.pop("n_estimators")), nasa_objective(recipe.horizon) if recipe.loss == "nasa" else None
-    return [bytes(xgboost.train(settings | {"seed": seed}, data, trees, obj=objective).save_raw("ubj")) for seed in seeds]
+    settings: dict[str, Any] = DEFAULTS | {
+        "min_child_weight": min(DEFAULTS["min_child_weight"], len(target) / 100)
+    }
+    settings |= {
+        **recipe.parameters,
+        "device": recipe.device,
+        "nthread": recipe.threads,
+        "max_bin": 64,
+        "base_score": 0,
+    }
+    trees, objective = (
+        int(settings.pop("n_estimators")),
+        nasa_objective(recipe.horizon) if recipe.loss == "nasa" else None,
+    )
+    return [
+        bytes(xgboost.train(settings | {"seed": seed}, data, trees, obj=objective).save_raw("ubj"))
+        for seed in seeds
+    ]
 
 
 def load_member(stored: bytes) -> xgboost.Booster:

@@ -25,7 +25,9 @@ class EndOfLifePCA:
         centre = known_mean(residuals)
         scale = np.sqrt(known_mean((residuals - centre) ** 2))
         gain = 1 / np.where(scale > 1e-9, scale, np.inf)
-        axes = np.linalg.eigh(second_moment((residuals - centre) * gain))[1][:, ::-1][:, [0, min(1, len(gain) - 1)]]
+        axes = np.linalg.eigh(second_moment((residuals - centre) * gain))[1][:, ::-1][
+            :, [0, min(1, len(gain) - 1)]
+        ]
         axes = axes * np.where(centre * gain @ axes < 0, -1, 1)  # Wear is positive.
         return EndOfLifePCA(centre, axes * gain[:, None])
 
@@ -44,7 +46,9 @@ class Features:
         remaining = life - history.age
         late = remaining <= max(min(_LAST_CYCLES, np.nanmedian(life) / 2), np.nanquantile(remaining, 0.05))
         change = known_mean(history.residuals[late] ** 2)
-        sensors = np.sort(np.argsort(-change, kind="stable")[: np.clip(np.count_nonzero(change), 1, _MOST_SENSORS)])
+        sensors = np.sort(
+            np.argsort(-change, kind="stable")[: np.clip(np.count_nonzero(change), 1, _MOST_SENSORS)]
+        )
         return Features(tuple(sensors.tolist()), EndOfLifePCA.fit(history.residuals[late]))
 
     def running(self, history: History, rows: np.ndarray, horizon: float) -> np.ndarray:
@@ -54,7 +58,9 @@ class Features:
         values = np.where(known, values, 0)
 
         def total(name: str, terms: np.ndarray) -> np.ndarray:
-            return history.lives.at(rows).total(name, np.add.reduceat(terms, np.append(0, rows[:-1] + 1), dtype=float))
+            return history.lives.at(rows).total(
+                name, np.add.reduceat(terms, np.append(0, rows[:-1] + 1), dtype=float)
+            )
 
         count = total("count", known)
         count[count == 0] = np.nan

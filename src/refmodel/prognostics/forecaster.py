@@ -81,16 +81,24 @@ def prepare(
     known = history.take(~np.isnan(life)[lives.run] & history.seen)
     origin = known.lives.engine[known.lives.starts]
     if len(np.unique(fold[lives.starts[origin]])) < 2:
-        raise InputError(f"{fleet.source}: too few failed engines have readings to learn remaining life from.")
+        raise InputError(
+            f"{fleet.source}: too few failed engines have readings to learn remaining life from."
+        )
     failed = FailedLives.fit(factors.scores(known), known.age, known.life, known.lives)
-    mode = _modes(known, fold[lives.starts[origin]]) if information == "diagnosis" else np.full(len(origin), -1)
+    mode = (
+        _modes(known, fold[lives.starts[origin]]) if information == "diagnosis" else np.full(len(origin), -1)
+    )
 
     def life_model(among: np.ndarray) -> LifeModel:
         classes = np.unique(mode).tolist()
-        return LifeModel(grid, tuple(Curve.fit(failed, among & (mode == c), among) for c in classes), tuple(classes))
+        return LifeModel(
+            grid, tuple(Curve.fit(failed, among & (mode == c), among) for c in classes), tuple(classes)
+        )
 
     grid = LifeGrid.spanning(known.life)
-    describer = Describer(horizon, baseline, factors, Features.fit(history), life_model(mode == mode), information)
+    describer = Describer(
+        horizon, baseline, factors, Features.fit(history), life_model(mode == mode), information
+    )
     rng, (remaining, weight) = np.random.default_rng(seed), history.targets(horizon)
     per_life = min(_EXAMPLES_PER_LIFE, _MOST_EXAMPLES / len(life)) / thinning
     stride = max(round(len(fleet) / len(life) / max(per_life, 2)), 1)
@@ -99,7 +107,10 @@ def prepare(
     parts = []
     for number in np.unique(fold):
         other_folds = replace(describer, life_model=life_model(fold[lives.starts[origin]] != number))
-        for whole, kept in ((True, fold == number), (False, (fold == number) & (lives.position >= cut[lives.run]))):
+        for whole, kept in (
+            (True, fold == number),
+            (False, (fold == number) & (lives.position >= cut[lives.run])),
+        ):
             if kept.any():
                 part, at = history.take(kept), np.flatnonzero(kept)
                 chosen = (lives.position + lives.run)[at] % stride == 0
@@ -128,7 +139,12 @@ class Forecaster:
 
     @staticmethod
     def fit(
-        describer: Describer, examples: Examples, recipe: Recipe, members: int, seed: int, spread: Spread | None = None
+        describer: Describer,
+        examples: Examples,
+        recipe: Recipe,
+        members: int,
+        seed: int,
+        spread: Spread | None = None,
     ) -> "Forecaster":
         """Each member leaves one fold out, so the ensemble brings its own held-out forecasts for the intervals."""
         folds = np.unique(examples.fold).tolist()
@@ -140,7 +156,9 @@ class Forecaster:
         held_out = np.empty(len(examples.fold))
         for number, group in zip(folds, trained, strict=True):
             rows = examples.fold == number
-            held_out[rows] = ensemble.predict([*map(ensemble.load_member, group)], examples.features[rows]).mean(axis=0)
+            held_out[rows] = ensemble.predict(
+                [*map(ensemble.load_member, group)], examples.features[rows]
+            ).mean(axis=0)
         calibration = Calibration.fit(held_out, examples.remaining, examples.weight)
         return Forecaster(describer, calibration, tuple(member for group in trained for member in group))
 
@@ -154,14 +172,23 @@ class Forecaster:
         except ValueError:
             return False
 
-    def by_member(self, fleet: Fleet, probabilities: np.ndarray, rows: np.ndarray, memory: Memory | None = None) -> np.ndarray:
+    def by_member(
+        self, fleet: Fleet, probabilities: np.ndarray, rows: np.ndarray, memory: Memory | None = None
+    ) -> np.ndarray:
         """Members x rows, in horizons."""
         history = History.of(fleet, self.describer.baseline, probabilities, memory)
         described = np.union1d(rows, history.lives.ends)
-        return ensemble.predict(self.boosters, self.describer.describe(history, described)[np.searchsorted(described, rows)])
+        return ensemble.predict(
+            self.boosters, self.describer.describe(history, described)[np.searchsorted(described, rows)]
+        )
 
     def forecast(
-        self, fleet: Fleet, probabilities: np.ndarray, rows: np.ndarray, within: float | None = None, memory: Memory | None = None
+        self,
+        fleet: Fleet,
+        probabilities: np.ndarray,
+        rows: np.ndarray,
+        within: float | None = None,
+        memory: Memory | None = None,
     ) -> Forecast:
         horizon = self.describer.horizon
         if within is not None and not 0 <= within <= horizon:
@@ -169,7 +196,14 @@ class Forecaster:
         predicted = self.by_member(fleet, probabilities, rows, memory).mean(axis=0)
         low, high = self.calibration.interval(predicted)
         chance = None if within is None else self.calibration.fails_within(predicted, within / horizon)
-        return Forecast(horizon, horizon * predicted, horizon * low, horizon * high, self.calibration.outlives(predicted), chance)
+        return Forecast(
+            horizon,
+            horizon * predicted,
+            horizon * low,
+            horizon * high,
+            self.calibration.outlives(predicted),
+            chance,
+        )
 
 
 def _train(examples: Examples, recipe: Recipe, job: tuple[int, list[int]]) -> list[bytes]:

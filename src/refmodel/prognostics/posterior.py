@@ -34,16 +34,27 @@ class LifeGrid:
 
         return LifeGrid(steps(low, _LIFE_STEP), np.concatenate([[0], steps(low / 3, _KNOT_STEP)]))
 
-    def sums(self, scores: np.ndarray, seen: np.ndarray, age: np.ndarray, lives: Timeline, rows: np.ndarray) -> np.ndarray:
+    def sums(
+        self, scores: np.ndarray, seen: np.ndarray, age: np.ndarray, lives: Timeline, rows: np.ndarray
+    ) -> np.ndarray:
         """Rows x channels x knots: each factor, then 1, the squared weights, and products of neighbouring weights."""
         place = np.interp(age, self.knots, np.arange(len(self.knots)))
         knot = np.minimum(place.astype(int), len(self.knots) - 2)
         upper, lower = (place - knot) * seen, (1 - place + knot) * seen
-        cell, size = np.searchsorted(rows, np.arange(len(age))) * len(self.knots) + knot, len(rows) * len(self.knots)
-        channels = [(lower * y, upper * y) for y in scores.T] + [(lower, upper), (lower**2, upper**2), (lower * upper, 0 * upper)]
+        cell, size = (
+            np.searchsorted(rows, np.arange(len(age))) * len(self.knots) + knot,
+            len(rows) * len(self.knots),
+        )
+        channels = [(lower * y, upper * y) for y in scores.T] + [
+            (lower, upper),
+            (lower**2, upper**2),
+            (lower * upper, 0 * upper),
+        ]
         added = np.empty((len(rows), len(channels), len(self.knots)))
         for channel, (below, above) in enumerate(channels):
-            added[:, channel] = (np.bincount(cell, below, size) + np.bincount(cell + 1, above, size)).reshape(len(rows), -1)
+            added[:, channel] = (np.bincount(cell, below, size) + np.bincount(cell + 1, above, size)).reshape(
+                len(rows), -1
+            )
         return lives.at(rows).total("knots", added)
 
 
@@ -61,17 +72,24 @@ class _Mode:
         # Student's t, so that an engine may outlive every one seen.
         self.log_prior = -5 * np.log1p((length / curve.life_spread) ** 2 / 9) - np.log(curve.life_spread)
         self.log_prior += np.tile(np.log(curve.shape_prior), len(grid.lives))
-        self.log_prior += (np.linalg.slogdet(curve.precisions)[1].sum() - (self.pull * means).sum(axis=(0, 1))) / 2
+        self.log_prior += (
+            np.linalg.slogdet(curve.precisions)[1].sum() - (self.pull * means).sum(axis=(0, 1))
+        ) / 2
 
     def log_joint(self, sums: np.ndarray, first_life: int) -> np.ndarray:
         """Rows x lives x shapes, with each factor's start and end integrated out."""
         ahead = np.s_[: sums.shape[2], first_life * self.shapes :]
         scores = np.einsum("rfk,fg->grk", sums[:, :-3], self.curve.axes)
-        along, squared = sums[:, -3] @ self.values[ahead], sums[:, -2] @ self.squares[ahead] + sums[:, -1] @ self.products[ahead]
+        along, squared = (
+            sums[:, -3] @ self.values[ahead],
+            sums[:, -2] @ self.squares[ahead] + sums[:, -1] @ self.products[ahead],
+        )
         cross = along - squared
         young = sums[:, -3].sum(axis=1, keepdims=True) - along - cross
         quadratic, determinants = np.zeros(along.shape), np.ones(along.shape)
-        for score, precision, pull in zip(scores, self.curve.precisions, self.pull[..., ahead[1]], strict=True):
+        for score, precision, pull in zip(
+            scores, self.curve.precisions, self.pull[..., ahead[1]], strict=True
+        ):
             end = score @ self.values[ahead]
             start = score.sum(axis=1, keepdims=True) + pull[0] - end
             end += pull[1]
@@ -93,12 +111,17 @@ class LifeModel:
     def _modes(self) -> list[_Mode]:
         return [_Mode(curve, self.grid) for curve in self.curves]
 
-    def summary(self, sums: np.ndarray, age: np.ndarray, probabilities: np.ndarray, horizon: float) -> np.ndarray:
+    def summary(
+        self, sums: np.ndarray, age: np.ndarray, probabilities: np.ndarray, horizon: float
+    ) -> np.ndarray:
         """In horizons: capped mean, spread and quantiles of remaining life; P(beyond); each mode's probability."""
         shares = np.array([curve.share for curve in self.curves])
         named = np.where(np.array(self.classes) >= 0, probabilities[:, self.classes], 0)
         steered = 0.9 * (named + shares * (1 - named.sum(axis=1, keepdims=True)).clip(0)) + 0.1 * shares
-        result, order = np.empty((len(age), len(_QUANTILES) + 3 + len(shares))), np.argsort(age, kind="stable")
+        result, order = (
+            np.empty((len(age), len(_QUANTILES) + 3 + len(shares))),
+            np.argsort(age, kind="stable"),
+        )
         modes = self._modes
 
         def fill(block: slice) -> None:
@@ -108,10 +131,15 @@ class LifeModel:
         parallel.each(fill, parallel.blocks(len(age), _BLOCK), len(age) * 1000)
         return result
 
-    def _summary(self, modes: list[_Mode], sums: np.ndarray, age: np.ndarray, steered: np.ndarray, horizon: float) -> np.ndarray:
+    def _summary(
+        self, modes: list[_Mode], sums: np.ndarray, age: np.ndarray, steered: np.ndarray, horizon: float
+    ) -> np.ndarray:
         lives = self.grid.lives
         age = np.minimum(age, lives[-2])[:, None]
-        first, knots = max(int(np.searchsorted(lives, age.min())) - 1, 0), np.searchsorted(self.grid.knots, age.max()) + 2
+        first, knots = (
+            max(int(np.searchsorted(lives, age.min())) - 1, 0),
+            np.searchsorted(self.grid.knots, age.max()) + 2,
+        )
         half_step = lives[first:] * (lives[1] / lives[0] - 1) / 2
         low, high = (lives[first:] - half_step - age).clip(0), (lives[first:] + half_step - age).clip(0)
         joint = np.array([mode.log_joint(sums[:, :, :knots], first) for mode in modes])

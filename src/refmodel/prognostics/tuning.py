@@ -34,7 +34,13 @@ _SPACE = {
 
 
 def tune(
-    examples: Examples, recipe: Recipe, trials: int, seed: int, journal: PathLike | None = None, spread: Spread | None = None, at_once: int = 2
+    examples: Examples,
+    recipe: Recipe,
+    trials: int,
+    seed: int,
+    journal: PathLike | None = None,
+    spread: Spread | None = None,
+    at_once: int = 2,
 ) -> optuna.Study:
     """Run until `trials` have finished. A search with the same `journal` goes on where it stopped.
 
@@ -65,18 +71,28 @@ def _study(examples: Examples, recipe: Recipe, journal: PathLike | None) -> optu
     """A study is named after its data, so a journal never mixes trials of different searches."""
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     warnings.filterwarnings("ignore", category=optuna.exceptions.ExperimentalWarning)
-    name = hashlib.sha256(examples.features.tobytes() + repr((recipe.horizon, recipe.loss)).encode()).hexdigest()[:16]
+    name = hashlib.sha256(
+        examples.features.tobytes() + repr((recipe.horizon, recipe.loss)).encode()
+    ).hexdigest()[:16]
     try:
         storage = None
         if journal is not None:
             Path(journal).parent.mkdir(parents=True, exist_ok=True)
-            if Path(journal).exists() and not Path(journal).read_bytes().startswith((b'{"op_code"',)) and Path(journal).stat().st_size:
+            if (
+                Path(journal).exists()
+                and not Path(journal).read_bytes().startswith((b'{"op_code"',))
+                and Path(journal).stat().st_size
+            ):
                 raise ValueError("it holds something else")
-            storage = optuna.storages.JournalStorage(JournalFileBackend(str(journal), JournalFileOpenLock(str(journal))))
+            storage = optuna.storages.JournalStorage(
+                JournalFileBackend(str(journal), JournalFileOpenLock(str(journal)))
+            )
         pruner = optuna.pruners.MedianPruner()
         return optuna.create_study(storage=storage, study_name=name, pruner=pruner, load_if_exists=True)
     except (OSError, ValueError, KeyError) as error:
-        raise InputError(f"{journal} cannot serve as the search's journal: {error}. Remove it to start afresh.") from None
+        raise InputError(
+            f"{journal} cannot serve as the search's journal: {error}. Remove it to start afresh."
+        ) from None
 
 
 def _loss(examples: Examples, recipe: Recipe, job: tuple[int, int, dict[str, Any]]) -> float:

@@ -23,15 +23,25 @@ class Alerts:
     @staticmethod
     def fit(alarm: np.ndarray, misfit: np.ndarray) -> "Alerts":
         kept = int(len(alarm) * _MOST_BUDGET / 1000) + 1
-        tails = (np.sort(np.append(scores, floor))[::-1][:kept] for scores, floor in ((alarm, -np.inf), (misfit, 0)))
+        tails = (
+            np.sort(np.append(scores, floor))[::-1][:kept]
+            for scores, floor in ((alarm, -np.inf), (misfit, 0))
+        )
         return Alerts(len(alarm), *(tail.clip(-1e3, 1e12) for tail in tails))
 
-    def raised(self, faulty: np.ndarray, alarm: np.ndarray, misfit: np.ndarray, budget: float | None) -> np.ndarray:
+    def raised(
+        self, faulty: np.ndarray, alarm: np.ndarray, misfit: np.ndarray, budget: float | None
+    ) -> np.ndarray:
         """A flight alerts only if it is also diagnosed as faulty or as fitting nothing."""
         if budget is not None and not 0 < budget <= _MOST_BUDGET:
-            raise InputError(f"the alert budget must be above 0 and at most {_MOST_BUDGET:g} per 1,000; got {budget:g}.")
+            raise InputError(
+                f"the alert budget must be above 0 and at most {_MOST_BUDGET:g} per 1,000; got {budget:g}."
+            )
         allowed = (budget or DEFAULT_BUDGET) * self.flights / 1000
         if budget is not None and allowed < 1:
             note(f"{self.flights:,} healthy flights cannot confirm a budget of {budget:g} per 1,000.")
-        alarm_limit, misfit_limit = self.alarm[int(allowed * (1 - _MISFIT_SHARE))], self.misfit[int(allowed * _MISFIT_SHARE)]
+        alarm_limit, misfit_limit = (
+            self.alarm[int(allowed * (1 - _MISFIT_SHARE))],
+            self.misfit[int(allowed * _MISFIT_SHARE)],
+        )
         return (faulty & (alarm > alarm_limit)) | (misfit > max(misfit_limit, 1))

@@ -19,7 +19,18 @@ from refmodel.models.network import NO_PARENT, Network
 from refmodel.names import printable
 
 _KEYWORDS = {"network", "variable", "probability", "property", "type", "discrete", "default", "table"}
-_KEYWORDS |= {"net", "node", "potential", "data", "states", "label", "class", "continuous", "decision", "utility"}
+_KEYWORDS |= {
+    "net",
+    "node",
+    "potential",
+    "data",
+    "states",
+    "label",
+    "class",
+    "continuous",
+    "decision",
+    "utility",
+}
 
 
 @dataclass(frozen=True)
@@ -36,7 +47,9 @@ def network_nodes(network: Network, label: str) -> list[Node]:
     while label in network.features:
         label += "_"
     nodes = [Node(label, network.classes, (), network.prior[None])]
-    for variable, parent, table in zip(network.variables, network.forest.parents, network.tables, strict=True):
+    for variable, parent, table in zip(
+        network.variables, network.forest.parents, network.tables, strict=True
+    ):
         parents = (0,) if parent == NO_PARENT else (0, parent + 1)
         nodes.append(Node(variable.name, variable.states, parents, table.reshape(-1, variable.size)))
     return nodes
@@ -88,7 +101,9 @@ def _identifiers(names: Iterable[str]) -> tuple[str, ...]:
 def _label(node: Node) -> str:
     """The real names, with the characters that end a string or statement percent-escaped."""
     text = printable(f"{node.name}: {' | '.join(node.states)}")
-    return re.sub(r"[^\w .:|<>+-]", lambda m: "".join(f"%{b:02X}" for b in m[0].encode()), text, flags=re.ASCII)
+    return re.sub(
+        r"[^\w .:|<>+-]", lambda m: "".join(f"%{b:02X}" for b in m[0].encode()), text, flags=re.ASCII
+    )
 
 
 def _numbers(row: np.ndarray, joint: str = " ") -> str:
@@ -143,5 +158,9 @@ def _net(nodes: list[Node], labels: list[str]) -> str:
     for node in nodes:
         given = " ".join(nodes[parent].name for parent in node.parents)
         table = node.table.reshape(*(len(nodes[parent].states) for parent in node.parents), -1)
-        lines += [f"potential ({node.name}{f' | {given}' if given else ''}) {{", f"  data = {nested(table)};", "}"]
+        lines += [
+            f"potential ({node.name}{f' | {given}' if given else ''}) {{",
+            f"  data = {nested(table)};",
+            "}",
+        ]
     return "\n".join(lines) + "\n"

@@ -15,15 +15,25 @@ MOST_NAMED = 3
 NO_READINGS = "no usable readings on this flight"
 
 
-def weightiest(network: Network, columns: Columns, verdict: np.ndarray, rival: np.ndarray, unit: str) -> list[str]:
+def weightiest(
+    network: Network, columns: Columns, verdict: np.ndarray, rival: np.ndarray, unit: str
+) -> list[str]:
     """The features that speak most for the verdict against its rival, with their values."""
-    term, rows = feature_terms(network, encode(network.variables, columns, len(verdict))), np.arange(len(verdict))
+    term, rows = (
+        feature_terms(network, encode(network.variables, columns, len(verdict))),
+        np.arange(len(verdict)),
+    )
     terms = map(term, range(len(network.variables)))
     weights = [values[rows, verdict] - values[rows, rival] for values in terms]
     if network.gaussian:
         nodes = network.gaussian
-        weights += [np.abs(columns[n] - c) * s for n, c, s in zip(nodes.forest.names, nodes.centre, nodes.scale, strict=True)]
-    return top(np.nan_to_num(np.array(weights).T), network.features, [columns[n] for n in network.features], unit)
+        weights += [
+            np.abs(columns[n] - c) * s
+            for n, c, s in zip(nodes.forest.names, nodes.centre, nodes.scale, strict=True)
+        ]
+    return top(
+        np.nan_to_num(np.array(weights).T), network.features, [columns[n] for n in network.features], unit
+    )
 
 
 def top(weights: np.ndarray, names: Sequence[str], values: Sequence[Column], unit: str) -> list[str]:
@@ -36,7 +46,9 @@ def top(weights: np.ndarray, names: Sequence[str], values: Sequence[Column], uni
         cells = values[column][row]
         codes, found = pd.factorize(cells.round(1) if unit and isinstance(cells, np.ndarray) else cells)
         form = "{}" if isinstance(cells, pd.Categorical) else f"{{:+.1f}} {unit}" if unit else "{:.6g}"
-        phrases = np.array([*(f"{names[column]} {form.format(value)}" for value in found), names[column]], object)
+        phrases = np.array(
+            [*(f"{names[column]} {form.format(value)}" for value in found), names[column]], object
+        )
         words[row, rank] = phrases[codes]
     return [", ".join(filter(None, row)) for row in words.tolist()]
 

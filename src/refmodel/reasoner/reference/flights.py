@@ -25,14 +25,22 @@ def infer(links: Links, states: np.ndarray, method: str, strict: bool) -> tuple[
     if method == "nb":
         return single_fault(links, states), np.zeros(len(states), bool)
     pattern, distinct = _patterns(states)
-    results, approximate = np.full((len(distinct), len(links.modes) + 1), np.nan), np.zeros(len(distinct), bool)
+    results, approximate = (
+        np.full((len(distinct), len(links.modes) + 1), np.nan),
+        np.zeros(len(distinct), bool),
+    )
     for at, reports in enumerate(track(distinct, "Reasoning") if len(distinct) > 2000 else distinct):
         try:
             if method == "w":
-                results[at] = w_algorithm.probabilities(links, reports, w_algorithm.groups_for(links, reports, strict), strict)
+                results[at] = w_algorithm.probabilities(
+                    links, reports, w_algorithm.groups_for(links, reports, strict), strict
+                )
             else:
                 marginals = noisy_or(links, reports)
-                results[at], approximate[at] = np.append(marginals.nominal, marginals.modes), marginals.approximate
+                results[at], approximate[at] = (
+                    np.append(marginals.nominal, marginals.modes),
+                    marginals.approximate,
+                )
         except ImpossibleEvidence:
             continue
     return results[pattern], approximate[pattern]
@@ -44,16 +52,22 @@ def _patterns(states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return pattern, np.frombuffer(b"".join(distinct), np.int8).reshape(-1, states.shape[1])
 
 
-def diagnose_states(links: Links, states: np.ndarray, stamps: np.ndarray, spans: Timeline, method: str, strict: bool) -> Diagnosis:
+def diagnose_states(
+    links: Links, states: np.ndarray, stamps: np.ndarray, spans: Timeline, method: str, strict: bool
+) -> Diagnosis:
     states = links.effective(states)
     probabilities, approximate = infer(links, states, method, strict)
     impossible, silent = np.isnan(probabilities[:, 0]), (states == SILENT).all(axis=1)
-    verdict = np.where(impossible | silent, len(links.modes) + 1, np.nan_to_num(probabilities).round(12).argmax(axis=1))
+    verdict = np.where(
+        impossible | silent, len(links.modes) + 1, np.nan_to_num(probabilities).round(12).argmax(axis=1)
+    )
 
     def evidence(rows: np.ndarray) -> list[str]:
         pattern, _ = _patterns(states[rows])
         firsts = rows[np.unique(pattern, return_index=True)[1]]
-        return np.array([_words(links, states[row], probabilities[row], verdict[row]) for row in firsts], object)[pattern].tolist()
+        return np.array(
+            [_words(links, states[row], probabilities[row], verdict[row]) for row in firsts], object
+        )[pattern].tolist()
 
     return Diagnosis(
         (NOMINAL, *links.modes),
@@ -79,9 +93,14 @@ def _words(links: Links, states: np.ndarray, probabilities: np.ndarray, verdict:
         own = links.by_mode[verdict - 1]
         strongest = links.monitor[own[np.argsort(-links.weights[INDICTS, own], kind="stable")]]
         parts.append(listing((links.monitors[at] for at in strongest if at in indicting), 4))
-        for word, chosen in (("also", probabilities[close + 1] > 0.6), ("or", probabilities[close + 1] <= 0.6)):
+        for word, chosen in (
+            ("also", probabilities[close + 1] > 0.6),
+            ("or", probabilities[close + 1] <= 0.6),
+        ):
             others = [links.modes[mode] for mode in close[chosen] if mode != verdict - 1]
             parts.append(f"{word} {listing(others, 4)}" if others else "")
         indicting -= {at for mode in close for at in links.monitor[links.by_mode[mode]].tolist()}
-    parts.append(f"unexplained: {listing((links.monitors[at] for at in sorted(indicting)), 4)}" if indicting else "")
+    parts.append(
+        f"unexplained: {listing((links.monitors[at] for at in sorted(indicting)), 4)}" if indicting else ""
+    )
     return "; ".join(filter(None, parts))

@@ -1,5 +1,6 @@
 """An expert's model of failure modes and the monitors that detect them."""
 
+import hashlib
 from collections.abc import Mapping
 from importlib.resources import files as package_files
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from refmodel import files
 from refmodel.data.codes import Column, as_numbers
@@ -28,6 +29,7 @@ from refmodel.reasoner.reference.nodes import reference_nodes
 from refmodel.reasoner.reference.result import Result
 from refmodel.reasoner.reference.w_algorithm import WReasoner
 
+YAML_ENDINGS = (".yaml", ".yml")
 MATRIX_ENDINGS = (".csv", ".tsv", ".xlsx")
 BASELINE = "baseline"
 
@@ -51,7 +53,7 @@ class ReferenceModel:
         if not spec.baseline:
             return cls(spec)
         with located(path):
-            return cls(spec, archive.load(Path(path).parent / spec.baseline, BASELINE, Indicators)[0])
+            return cls(spec, load_baseline(Path(path).parent / spec.baseline))
 
     @classmethod
     def from_dict(cls, content: Mapping[str, Any]) -> "ReferenceModel":
@@ -62,7 +64,12 @@ class ReferenceModel:
 
     @classmethod
     def from_matrix(
-        cls, source: Source, prior: float = 0.001, detection: float = 1.0, false_alarm: float = 0.0, encoding: str = "utf-8"
+        cls,
+        source: Source,
+        prior: float = 0.001,
+        detection: float = 1.0,
+        false_alarm: float = 0.0,
+        encoding: str = "utf-8",
     ) -> "ReferenceModel":
         content = matrix_content(source, prior, detection, false_alarm, encoding)
         with located("the table" if isinstance(source, pd.DataFrame) else source):
@@ -74,7 +81,9 @@ class ReferenceModel:
         return cls(yaml_file.parse(turbofan_text(), ReferenceSpec, "turbofan.yaml"))
 
     def save(self, path: files.PathLike) -> None:
-        content = {"format": self.spec.format} | self.spec.model_dump(exclude_defaults=True, exclude={BASELINE})
+        content = {"format": self.spec.format} | self.spec.model_dump(
+            exclude_defaults=True, exclude={BASELINE}
+        )
         if self.indicators:
             content[BASELINE] = save_baseline(self.indicators, path)
         files.write_text(path, yaml_file.dump(content))
@@ -87,7 +96,9 @@ class ReferenceModel:
             content["failure_modes"][choose(name, self.links.modes, "failure mode")]["prior"] = rate
         return ReferenceModel(self.from_dict(content).spec, self.indicators)
 
-    def reason(self, evidence: Mapping[str, Any], method: str = "noisy-or", *, strict: bool = False) -> Result:
+    def reason(
+        self, evidence: Mapping[str, Any], method: str = "noisy-or", *, strict: bool = False
+    ) -> Result:
         """One flight. `evidence` holds monitors' states, or values of the indicators that they have thresholds on."""
         states = self.links.effective(self._states(evidence)[None])
         (probabilities,), (approximate,) = flights.infer(self.links, states, method, strict)
@@ -98,22 +109,30 @@ class ReferenceModel:
                 f"this evidence is impossible under the model (indicting: {indicting}). {remedy}"
                 "Check the reports, or move the probabilities of exactly 0 and 1 a little."
             )
-        by_mode = pd.Series(probabilities[1:], pd.Index(self.links.modes, name="failure_mode"), name="probability")
+        by_mode = pd.Series(
+            probabilities[1:], pd.Index(self.links.modes, name="failure_mode"), name="probability"
+        )
         return Result(by_mode, float(probabilities[0]), bool(approximate), self.links, states[0], strict)
 
     def on_board(self, strict: bool = False) -> WReasoner:
         """A W-algorithm reasoner that takes reports one at a time."""
         return WReasoner(self.links, strict)
 
-    def diagnose(self, fleet: Fleet, method: str = "noisy-or", strict: bool = False, memory: Memory | None = None) -> Diagnosis:
+    def diagnose(
+        self, fleet: Fleet, method: str = "noisy-or", strict: bool = False, memory: Memory | None = None
+    ) -> Diagnosis:
         spans = fleet.spans(memory)
-        return flights.diagnose_states(self.links, self.states(fleet, spans), fleet.stamp, spans, method, strict)
+        return flights.diagnose_states(
+            self.links, self.states(fleet, spans), fleet.stamp, spans, method, strict
+        )
 
     def states(self, fleet: Fleet, spans: Timeline | None = None) -> np.ndarray:
         """Flights x monitors, as reported."""
         with located(fleet.source):
             if self.indicators is None and (wanted := self.needs_baseline(fleet)):
-                raise InputError(f"{listing(wanted)} must be measured against a baseline. Run `learn --reference` first.")
+                raise InputError(
+                    f"{listing(wanted)} must be measured against a baseline. Run `learn --reference` first."
+                )
             return reports.table_states(self.spec.monitors, self.columns(fleet, spans), fleet.row)
 
     def columns(self, fleet: Fleet, spans: Timeline | None = None) -> dict[str, Column]:
@@ -126,14 +145,20 @@ class ReferenceModel:
     def needs_baseline(self, fleet: Fleet) -> list[str]:
         """The thresholds' indicators that this fleet lacks, but that a baseline would give."""
         present = set(map(key, fleet.columns()))
-        derived = {key(f"{name}_{kind}") for name in fleet.roles.sensors for kind in ("drift", "residual")} - present
-        watched = (m.when.indicator for name, m in self.spec.monitors.items() if m.when and key(name) not in present)
+        derived = {
+            key(f"{name}_{kind}") for name in fleet.roles.sensors for kind in ("drift", "residual")
+        } - present
+        watched = (
+            m.when.indicator for name, m in self.spec.monitors.items() if m.when and key(name) not in present
+        )
         return list(dict.fromkeys(name for name in watched if key(name) in derived))
 
     @property
     def state_columns(self) -> list[str]:
         """The column names that hold states rather than readings."""
-        return [name for name, monitor in self.spec.monitors.items() if reports.reads_own_column(name, monitor)]
+        return [
+            name for name, monitor in self.spec.monitors.items() if reports.reads_own_column(name, monitor)
+        ]
 
     def analyze(self, seed: int = 0) -> analysis.Analysis:
         return analysis.analyze(self.links, seed)
@@ -155,9 +180,13 @@ class ReferenceModel:
             else:
                 readings[typed] = value
         for typed, value in readings.items():
-            watching = {n: m.when for n, m in monitors.items() if m.when and key(m.when.indicator) == key(typed)}
+            watching = {
+                n: m.when for n, m in monitors.items() if m.when and key(m.when.indicator) == key(typed)
+            }
             if not watching:
-                raise InputError(f"there is no monitor or indicator {typed!r}. {suggestion(typed, list(monitors))}")
+                raise InputError(
+                    f"there is no monitor or indicator {typed!r}. {suggestion(typed, list(monitors))}"
+                )
             for name, threshold in watching.items():
                 states[index[name]] = reports.past(threshold, as_numbers(typed, np.array(value, object)))
         states[list(direct)] = list(direct.values())
@@ -168,7 +197,15 @@ def turbofan_text() -> str:
     return package_files("refmodel.reasoner.reference").joinpath("turbofan.yaml").read_text(encoding="utf-8")
 
 
+def baseline_name(indicators: Indicators) -> str:
+    """Named after its content, so that writing one never replaces another model's."""
+    return f"{hashlib.sha256(TypeAdapter(Indicators).dump_json(indicators)).hexdigest()[:10]}.baseline"
+
+
 def save_baseline(indicators: Indicators, beside: files.PathLike) -> str:
-    path = Path(beside).with_suffix(".baseline")
-    archive.save(path, BASELINE, indicators)
-    return path.name
+    archive.save(Path(beside).with_name(name := baseline_name(indicators)), BASELINE, indicators)
+    return name
+
+
+def load_baseline(path: files.PathLike) -> Indicators:
+    return archive.load(path, BASELINE, Indicators)[0]

@@ -22,7 +22,10 @@ def reference_nodes(links: Links, method: str) -> list[Node]:
             raise InputError("two modes have a prior of 1, which naive Bayes cannot hold. Use noisy-or.")
         nodes = [Node("fault", (NOMINAL, *links.modes), (), prior)]
     else:
-        nodes = [Node(m, ("absent", "present"), (), np.array([[1 - p, p]])) for m, p in zip(links.modes, links.prior, strict=True)]
+        nodes = [
+            Node(m, ("absent", "present"), (), np.array([[1 - p, p]]))
+            for m, p in zip(links.modes, links.prior, strict=True)
+        ]
     causes = {node.name for node in nodes}
     for at, name in enumerate(links.monitors):
         if at in links.compound_of:
@@ -33,7 +36,9 @@ def reference_nodes(links: Links, method: str) -> list[Node]:
             quiet[links.mode[own] + 1] = 1 - links.detection[own]
         else:
             parents = tuple(links.mode[own].tolist())
-            limits.at_most(len(parents), _MOST_PARENTS, f"modes linked to {name!r}", "Export with --method nb.")
+            limits.at_most(
+                len(parents), _MOST_PARENTS, f"modes linked to {name!r}", "Export with --method nb."
+            )
             present = np.array(list(product((0, 1), repeat=len(parents))))
             quiet = (1 - links.false_alarm[at]) * np.prod(links.escape[own] ** present, axis=1)
         title = f"{name} (monitor)" if name in causes else name

@@ -38,7 +38,9 @@ def noisy_or(links: Links, states: np.ndarray) -> Marginals:
         leak, trips = links.false_alarm[monitors], np.zeros((len(monitors), len(modes)))
         trips[row, column] = (links.detection[group] - leak[row]) / (1 - leak[row])
         approximate |= len(monitors) > EXACT_MONITORS
-        present[modes], log_evidence = (sampled if len(monitors) > EXACT_MONITORS else exact)(present[modes], trips, leak)
+        present[modes], log_evidence = (sampled if len(monitors) > EXACT_MONITORS else exact)(
+            present[modes], trips, leak
+        )
         nominal *= float(np.exp(np.log(leak).sum() - log_evidence)) if leak.all() else 0.0
     return Marginals(present.clip(0, 1), min(nominal, 1.0), approximate)
 
@@ -82,7 +84,9 @@ def exact(prior: np.ndarray, trips: np.ndarray, leak: np.ndarray) -> tuple[np.nd
     backward[-1] = 1
     for stretch, checkpoint in zip(stretches[::-1], checkpoints[::-1], strict=False):
         modes = shared[stretch]
-        for mode, before in zip(modes[::-1], _forward(checkpoint, prior[modes[:-1]], trips[:, modes[:-1]])[::-1], strict=True):
+        for mode, before in zip(
+            modes[::-1], _forward(checkpoint, prior[modes[:-1]], trips[:, modes[:-1]])[::-1], strict=True
+        ):
             with_mode = prior[mode] * backward
             for quiet, tripped, chance in _halves(with_mode, trips[:, mode]):
                 quiet *= 1 - chance
@@ -97,7 +101,9 @@ def exact(prior: np.ndarray, trips: np.ndarray, leak: np.ndarray) -> tuple[np.nd
     for monitor in np.flatnonzero(trips[:, lone].any(axis=1)):
         modes = np.flatnonzero(lone & (trips[monitor] > 0))
         quiet_part, tripped_part = joint.reshape(2**monitor, 2, -1).sum(axis=(0, 2))
-        marginals[modes] = _lone(prior[modes], trips[monitor, modes], leak[monitor], quiet_part, tripped_part / alone[monitor, 1])
+        marginals[modes] = _lone(
+            prior[modes], trips[monitor, modes], leak[monitor], quiet_part, tripped_part / alone[monitor, 1]
+        )
     return marginals / evidence, float(np.log(evidence))
 
 
@@ -119,7 +125,9 @@ def _forward(start: np.ndarray, prior: np.ndarray, trips: np.ndarray) -> list[np
     return steps
 
 
-def _lone(prior: np.ndarray, trips: np.ndarray, leak: float, left_quiet: float, if_tripped: float) -> np.ndarray:
+def _lone(
+    prior: np.ndarray, trips: np.ndarray, leak: float, left_quiet: float, if_tripped: float
+) -> np.ndarray:
     """P(mode and evidence) for the modes that only one monitor sees."""
     with np.errstate(divide="ignore"):
         each = np.log1p(-prior * trips)

@@ -53,7 +53,10 @@ class Result:
         own = links.by_mode[links.mode_index[choose(mode, links.modes, "failure mode")]]
         own = own[self.states[links.monitor[own]] != SILENT]
         weights = links.weights[self.states[links.monitor[own]], own]
-        rows = {links.monitors[at]: (w, "for" if w > 0 else "against") for at, w in zip(links.monitor[own], weights, strict=True)}
+        rows = {
+            links.monitors[at]: (w, "for" if w > 0 else "against")
+            for at, w in zip(links.monitor[own], weights, strict=True)
+        }
         rows |= {name: (0.0, "unexplained") for name in self._indicting() if name not in rows}
         table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="monitor"), ["weight", "bearing"])
         return table.sort_values("weight", ascending=False, kind="stable")

@@ -39,7 +39,9 @@ class WReasoner:
     def report(self, monitor: str, state: object) -> list[AmbiguityGroup]:
         """Take one report, which replaces that monitor's last, and return the open groups."""
         links = self.links
-        at = links.monitor_index[monitor if monitor in links.monitor_index else choose(monitor, links.monitors, "monitor")]
+        at = links.monitor_index[
+            monitor if monitor in links.monitor_index else choose(monitor, links.monitors, "monitor")
+        ]
         self._reported[at] = state_of(state, monitor)
         changed, compound = {at: self._reported[at]}, links.compound_of.get(at, at)
         if compound in links.compounds:
@@ -47,7 +49,9 @@ class WReasoner:
             own = [self._reported.get(member, SILENT) for member in members]
             joint = self._reported.get(compound, SILENT)
             joint = int(combined(np.array(own), needs_all)) if joint == SILENT else joint
-            changed = {compound: joint} | {m: s if joint == SILENT else SILENT for m, s in zip(members, own, strict=True)}
+            changed = {compound: joint} | {
+                m: s if joint == SILENT else SILENT for m, s in zip(members, own, strict=True)
+            }
         self.settle(changed)
         return self.groups()
 
@@ -91,20 +95,30 @@ class WReasoner:
             against = sum(weight for _, state, weight in reports if state == EXONERATES)
             if prior > 0 and against > -math.inf and not (self.strict and EXONERATES in states):
                 standing[mode] = against + (math.log(prior / (1 - prior)) if prior < 1 else _CERTAIN)
-                support[mode] = {at: min(weight, _CERTAIN) for at, state, weight in reports if state == INDICTS}
+                support[mode] = {
+                    at: min(weight, _CERTAIN) for at, state, weight in reports if state == INDICTS
+                }
         return standing, support
 
     def _group(self, own: Iterable[int], scores: dict[int, float]) -> AmbiguityGroup:
         links, best = self.links, max(scores.values())
         peak = max(best, 0)
         total = math.exp(-peak) + sum(math.exp(score - peak) for score in scores.values())
-        members = [m for m in sorted(scores, key=lambda m: -round(scores[m], 9)) if scores[m] >= best + math.log(_CONTENDER)]
+        members = [
+            m
+            for m in sorted(scores, key=lambda m: -round(scores[m], 9))
+            if scores[m] >= best + math.log(_CONTENDER)
+        ]
         watched = {at for mode in members for at in links.monitor[links.by_mode[mode]].tolist()}
         return AmbiguityGroup(
             tuple(links.monitors[at] for at in sorted(own)),
             {links.modes[mode]: math.exp(scores[mode] - peak) / total for mode in members},
             math.exp(-peak) / total,
-            tuple(links.monitors[at] for at in sorted(watched) if self._reported.get(at, self._states.get(at, SILENT)) == SILENT),
+            tuple(
+                links.monitors[at]
+                for at in sorted(watched)
+                if self._reported.get(at, self._states.get(at, SILENT)) == SILENT
+            ),
         )
 
 
@@ -114,7 +128,9 @@ def groups_for(links: Links, states: np.ndarray, strict: bool = False) -> list[A
     return reasoner.groups()
 
 
-def probabilities(links: Links, states: np.ndarray, groups: list[AmbiguityGroup], strict: bool = False) -> np.ndarray:
+def probabilities(
+    links: Links, states: np.ndarray, groups: list[AmbiguityGroup], strict: bool = False
+) -> np.ndarray:
     """Nominal, then each mode. A mode in no group keeps its prior, less what its monitors clear."""
     cleared = states[links.monitor] == EXONERATES
     present = links.prior.copy()

@@ -47,31 +47,62 @@ def link_proposals(spec: ReferenceSpec, cases: Cases, settled: set[str]) -> Iter
     believed[links.mode + 1, links.monitor], linked[links.mode + 1, links.monitor] = links.detection, True
     refined = (rates.rate * rates.worth + EXPERT_FLIGHTS * believed) / (rates.worth + EXPERT_FLIGHTS)
     alarm = np.maximum(refined[0], rates.rate[0])
-    ceiling = alarm + 1.5 * np.sqrt((alarm + 1 / (rates.worth[0] + EXPERT_FLIGHTS)) / (rates.worth[0] + EXPERT_FLIGHTS))
-    free = np.outer([True, *(not mode.pinned for mode in spec.failure_modes.values())], [not m.pinned and n not in settled for n, m in spec.monitors.items()])
+    ceiling = alarm + 1.5 * np.sqrt(
+        (alarm + 1 / (rates.worth[0] + EXPERT_FLIGHTS)) / (rates.worth[0] + EXPERT_FLIGHTS)
+    )
+    free = np.outer(
+        [True, *(not mode.pinned for mode in spec.failure_modes.values())],
+        [not m.pinned and n not in settled for n, m in spec.monitors.items()],
+    )
     free &= rates.flights > 0
     faults = np.arange(len(classes))[:, None] > 0
-    missing = _discoveries(_at_least(rates, ceiling), free & faults & ~linked) & (refined > np.maximum(alarm, links.false_alarm) + _LEAST_LINK / 2)
+    missing = _discoveries(_at_least(rates, ceiling), free & faults & ~linked) & (
+        refined > np.maximum(alarm, links.false_alarm) + _LEAST_LINK / 2
+    )
     missing &= rates.rate > alarm + _LEAST_LINK
     two_sided = 2 * np.minimum(_at_least(rates, believed), _at_most(rates, believed))
     odds = [np.log(p.clip(1e-6) / (1 - p).clip(1e-6)) for p in (refined, believed)]
     wrong = _discoveries(two_sided, free & (linked | ~faults)) & (np.abs(odds[0] - odds[1]) > _LEAST_SHIFT)
-    absent = wrong & linked & (_at_least(rates, ceiling) > 0.05) & (_at_most(rates, alarm + 2 * _LEAST_LINK) < 0.1)
+    absent = (
+        wrong & linked & (_at_least(rates, ceiling) > 0.05) & (_at_most(rates, alarm + 2 * _LEAST_LINK) < 0.1)
+    )
     for at, label in np.argwhere((missing | wrong).T).tolist():
-        name, mode, value, old = links.monitors[at], classes[label], rounded(refined[label, at]), believed[label, at]
+        name, mode, value, old = (
+            links.monitors[at],
+            classes[label],
+            rounded(refined[label, at]),
+            believed[label, at],
+        )
         seen = f"{name} indicts on {rates.rate[label, at]:.1%} of {mode} flights"
         kind: Kind
         edit: dict[str, Any] = {"detects": {mode: value}}
         if label == 0:
-            kind, edit, says = "false alarm", {"false_alarm": value}, f"{seen}. Change its false alarm from {old:g} to {value:g}."
+            kind, edit, says = (
+                "false alarm",
+                {"false_alarm": value},
+                f"{seen}. Change its false alarm from {old:g} to {value:g}.",
+            )
         elif missing[label, at]:
-            kind, says = "add link", f"{seen}, against {rates.rate[0, at]:.1%} of nominal ones. Link them, with detection {value:g}."
+            kind, says = (
+                "add link",
+                f"{seen}, against {rates.rate[0, at]:.1%} of nominal ones. Link them, with detection {value:g}.",
+            )
         elif absent[label, at]:
-            kind, edit, says = "remove link", {"unlink": [mode]}, f"{seen}, much as on nominal ones, where the model expects {old:g}. Remove the link."
+            kind, edit, says = (
+                "remove link",
+                {"unlink": [mode]},
+                f"{seen}, much as on nominal ones, where the model expects {old:g}. Remove the link.",
+            )
         else:
             kind, says = "detection", f"{seen}. Change its detection from {old:g} to {value:g}."
         counts = {classes[c]: rates.count(c, at) for c in (label, 0)}
-        yield Proposal(id=f"{kind}: {name} / {mode}", kind=kind, says=says, change=Change(monitor=name, **edit), counts=counts)
+        yield Proposal(
+            id=f"{kind}: {name} / {mode}",
+            kind=kind,
+            says=says,
+            change=Change(monitor=name, **edit),
+            counts=counts,
+        )
 
 
 def fitted(spec: ReferenceSpec, states: np.ndarray, cases: Cases) -> tuple[dict[str, Any], dict[str, Count]]:
@@ -81,6 +112,11 @@ def fitted(spec: ReferenceSpec, states: np.ndarray, cases: Cases) -> tuple[dict[
     alarm = (rates.indicted[0, 0] + 0.5) / (rates.flights[0, 0] + 1)
     detection = ((rates.rate * rates.worth + alarm) / (rates.worth + 1))[:, 0]
     real = (_at_least(rates, np.array(alarm))[:, 0] < 0.01) & (detection > alarm + _LEAST_LINK / 2)
-    modes = [(c, name) for c, name in enumerate(classes) if c and real[c] and not spec.failure_modes[name].pinned]
-    probabilities = {"false_alarm": rounded(alarm), "detects": {name: rounded(detection[c]) for c, name in modes}}
+    modes = [
+        (c, name) for c, name in enumerate(classes) if c and real[c] and not spec.failure_modes[name].pinned
+    ]
+    probabilities = {
+        "false_alarm": rounded(alarm),
+        "detects": {name: rounded(detection[c]) for c, name in modes},
+    }
     return probabilities, {name: rates.count(c, 0) for c, name in [*modes, (0, NOMINAL)]}

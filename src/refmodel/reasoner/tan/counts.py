@@ -30,7 +30,9 @@ class Counts:
         return self._with(np.subtract, other)
 
     def _with(self, combine: np.ufunc, other: "Counts") -> "Counts":
-        parts = (combine(getattr(self, name), getattr(other, name)) for name in ("classes", "singles", "pairs"))
+        parts = (
+            combine(getattr(self, name), getattr(other, name)) for name in ("classes", "singles", "pairs")
+        )
         return Counts(self.sizes, *parts)
 
     @property

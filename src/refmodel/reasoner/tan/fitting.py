@@ -41,7 +41,11 @@ def check_names(columns: Columns, options: NetworkOptions) -> None:
 
 
 def tally(
-    variables: Sequence[Variable], codes: np.ndarray, labels: np.ndarray, classes: int, options: NetworkOptions
+    variables: Sequence[Variable],
+    codes: np.ndarray,
+    labels: np.ndarray,
+    classes: int,
+    options: NetworkOptions,
 ) -> Counts:
     return count(codes, labels, [variable.size for variable in variables], classes, options.tree)
 

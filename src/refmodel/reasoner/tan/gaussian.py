@@ -11,7 +11,9 @@ from refmodel.reasoner.tan.options import NetworkOptions
 _FLOOR = 1e-6  # Of a standardised variance, so that a constant cannot outvote everything else.
 
 
-def fit_gaussian(columns: Columns, labels: np.ndarray, classes: int, options: NetworkOptions) -> GaussianNodes:
+def fit_gaussian(
+    columns: Columns, labels: np.ndarray, classes: int, options: NetworkOptions
+) -> GaussianNodes:
     from refmodel.reasoner.tan.structure import grow_forest, no_edges
 
     if options.edge_score != "bic":

@@ -100,7 +100,9 @@ def _cell(codes: np.ndarray, features: tuple[int, ...], sizes: np.ndarray, cells
 def _sum_out_missing(network: Network, codes: np.ndarray, total: np.ndarray) -> None:
     """Add what the tables left out, by passing messages from the leaves through the missing cells alone."""
     missing = [np.flatnonzero(row == v.size) for row, v in zip(codes, network.variables, strict=True)]
-    below: dict[int, np.ndarray] = defaultdict(lambda: np.zeros(()))  # States x missing rows x classes, in logs.
+    below: dict[int, np.ndarray] = defaultdict(
+        lambda: np.zeros(())
+    )  # States x missing rows x classes, in logs.
     for feature in reversed(network.forest.order):
         parent, rows = network.forest.parents[feature], missing[feature]
         table = network.tables[feature].transpose(2, 1, 0)  # States x parent's states x classes.

@@ -58,7 +58,9 @@ def _graph(weights: np.ndarray, graph: nx.Graph) -> nx.Graph:
     """Edges without a gain are left out, which is what makes the result a forest."""
     graph.add_nodes_from(range(len(weights)))
     tails, heads = np.nonzero(weights > 0)
-    graph.add_weighted_edges_from(zip(tails.tolist(), heads.tolist(), weights[tails, heads].tolist(), strict=True))
+    graph.add_weighted_edges_from(
+        zip(tails.tolist(), heads.tolist(), weights[tails, heads].tolist(), strict=True)
+    )
     return graph
 
 

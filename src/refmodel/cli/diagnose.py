@@ -1,0 +1,102 @@
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from refmodel.cli import options as shared
+from refmodel.cli.output import number, say, show_columns, show_frame
+from refmodel.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@click.command("diagnose")
+@shared.data
+@shared.model
+@shared.fault
+@shared.method
+@click.option("--each-flight", is_flag=True, help="A row per flight, rather than per engine.")
+@click.option(
+    "--within", type=float, metavar="N", help="Also give the probability of failing within N cycles."
+)
+@click.option("--strict", is_flag=True, help="The W-algorithm eliminates as the paper does.")
+@click.option(
+    "--alert-budget", type=float, metavar="N", help="False alerts per 1,000 healthy flights.  [default: 1]"
+)
+@click.option("--since", metavar="EARLIER.csv", help="List only what has changed since this output.")
+@click.option("--exit-code", is_flag=True, help="Exit with status 1 if a listed engine has an alert.")
+@click.option(
+    "--state", metavar="FILE", help="Keep each engine's running values here, and take only new flights."
+)
+@shared.output("Also write the whole table: .csv, .tsv, .xlsx, .parquet or .json.", required=False)
+@shared.form
+@shared.roles
+@shared.network
+@shared.life
+@shared.no_rul
+@shared.cluster
+def command(**options: Any) -> None:
+    """Each engine's fault, the evidence, and its remaining life.
+
+    With labelled DATA and no model, each engine is judged by a model that never saw it.
+    """
+    from dataclasses import fields, replace
+
+    from refmodel.cli import inputs
+    from refmodel.data.writing import ENDINGS, write_table
+    from refmodel.pipeline import diagnosis, results
+    from refmodel.pipeline.updating import FleetState
+
+    inputs.protect(options["output"], options | {"test": options["state"]}, ENDINGS)
+    inputs.protect(options["state"], options)
+    if options["since"] and options["each_flight"]:
+        raise InputError("--since compares engines, so it does not go with --each-flight.")
+    model, state = inputs.model(options), options["state"] and FleetState.load(options["state"])
+    parts = inputs.parts(options, model, learning=False)
+    question = diagnosis.Question(**{field.name: options[field.name] for field in fields(diagnosis.Question)})
+    panel = diagnosis.Panel.convene(parts, model, replace(inputs.settings(options), priors=None))
+    if state and panel.fold is not None:
+        raise InputError("--state needs a model that stays the same: run `learn`, and give --model.")
+    table = state.ask(parts, panel, question) if state else diagnosis.ask(parts, panel, question)
+    nominal = panel.nominal(question.method)
+    listed = results.changes_since(table, options["since"], nominal) if options["since"] else table
+    if options["output"]:
+        write_table(table, options["output"])
+    if options["form"] != "table":
+        show_frame(listed, options["form"])
+    elif len(listed):
+        _show(listed, nominal, options["within"])
+    else:
+        say("Nothing is new.")
+    if state:
+        state.save(options["state"])
+    if options["exit_code"] and "alert" in listed and listed["alert"].any():
+        click.get_current_context().exit(1)
+
+
+def _show(table: "pd.DataFrame", nominal: str | None, within: float | None) -> None:
+    from refmodel.pipeline.results import life_in_words
+
+    def share(value: float) -> str:
+        return (
+            "-" if value != value else ">99%" if value > 0.99 else "<1%" if value < 0.01 else f"{value:.0%}"
+        )
+
+    columns = {"Engine": [*table["unit"]], "Flight": [*map(str, table["cycle"])], "Fault": [*table["fault"]]}
+    if "was" in table:
+        columns["Was"] = [*table["was"]]
+    columns["Probability"] = [*map(share, table["probability"])]
+    columns["Since"] = [
+        "" if fault == nominal else str(since)
+        for fault, since in zip(table["fault"], table["since"], strict=True)
+    ]
+    if "rul" in table:
+        columns["Remaining life (90%)"] = life_in_words(table)
+    if "fails_within" in table:
+        columns[f"Fails within {number(within, 0)}"] = [*map(share, table["fails_within"])]
+    for title, name in (("Alert", "alert"), ("Approximate", "approximate")):
+        if name in table and table[name].any():
+            columns[title] = ["yes" if true else "" for true in table[name]]
+    if "suspect_sensor" in table and (table["suspect_sensor"] != "").any():
+        columns["Suspect sensor"] = [*table["suspect_sensor"]]
+    show_columns(columns | {"Evidence": [*table["evidence"]]})

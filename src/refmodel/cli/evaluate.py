@@ -1,0 +1,92 @@
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from refmodel.cli import options as shared
+from refmodel.cli.output import number, say, show, show_columns, show_frame, show_json
+from refmodel.errors import InputError
+
+if TYPE_CHECKING:
+    from refmodel.pipeline.evaluation import Evaluation
+
+_METHODS = {"nb": "Naive Bayes", "tan": "TAN", "reference": "Reference"}
+_FEATURES = {"indicators": "Condition indicators alone", "all": "All features"}
+
+
+@click.command("evaluate")
+@shared.data
+@shared.fault
+@shared.folds
+@click.option("--paper", is_flag=True, help="The paper's plain method: columns as they stand, folds by row.")
+@click.option(
+    "--model", "--reference", "reference", metavar="MODEL.yaml", help="Score this reference model too."
+)
+@click.option(
+    "--plot", metavar="FILE.html", help="Plot detection and delay against the budget of false alerts."
+)
+@shared.form
+@shared.roles
+@shared.network
+@shared.cluster
+def command(**options: Any) -> None:
+    """Cross-validated accuracy of naive Bayes and TAN, with whole engines per fold."""
+    from refmodel.cli import inputs
+    from refmodel.pipeline.evaluation import evaluate
+
+    inputs.protect(options["plot"], options, (".html",))
+    reference = inputs.reference(options)
+    if options["paper"] and (reference or options["plot"]):
+        raise InputError(
+            "--paper has neither baselines nor alerts, so it does not go with --model or --plot."
+        )
+    parts, asked = (
+        inputs.parts(options, reference),
+        {name: options[name] for name in ("fault", "folds", "paper")},
+    )
+    evaluation = evaluate(parts, inputs.settings(options), reference=reference, **asked)
+    if options["form"] == "json":
+        show_json({"simulated": parts.simulated, **vars(evaluation)})
+    elif options["form"] == "csv":
+        show_frame(evaluation.table, "csv")
+    else:
+        _show(
+            evaluation,
+            "stratified by row" if options["paper"] or not parts.roles.unit else "of whole engines",
+        )
+    if options["plot"]:
+        from refmodel.pages.alerts import write_alert_page
+
+        write_alert_page(evaluation.alerts, parts.source, parts.simulated, options["plot"])
+        say(f"Wrote {options['plot']}.")
+
+
+def _show(evaluation: "Evaluation", how: str) -> None:
+    import pandas as pd
+
+    show(f"{evaluation.folds} folds {how}. Percent, with the standard deviation over folds in brackets.", "")
+    for features, title in _FEATURES.items():
+        rows = [result for result in evaluation.results if result["features"] == features]
+        columns = {"Fault": [r["fault"] for r in rows], "Method": [_METHODS[r["method"]] for r in rows]}
+        for heading, name in (("Accuracy", "accuracy"), ("FP", "fp"), ("FN", "fn")):
+            columns[heading] = [
+                f"{number(r[name])} ({number(r[f'{name}_sd'])})" if r[name] is not None else "-" for r in rows
+            ]
+        columns["Unknown"] = [number(r["unknown"]) for r in rows]
+        columns["Calibration error"] = [number(r["calibration_error"]) for r in rows]
+        if any(r["onsets"] for r in rows):
+            columns["Detected"] = [f"{r['detected']} of {r['onsets']}" for r in rows]
+            columns["Median delay"] = [number(r["delay"], 0) for r in rows]
+        if rows:
+            show_columns(columns, title)
+    last = [result for result in evaluation.results if result["method"] == "tan"][-1]
+    confusion = pd.DataFrame(last["confusion"]).T.reset_index(names="true \\ answer")
+    show_frame(confusion, "table", "Confusion matrix of the TAN, all features")
+    show_frame(
+        pd.DataFrame(last["calibration"]),
+        "table",
+        "Its calibration: stated probability against right answers (%)",
+        1,
+    )
+    if evaluation.alerts:
+        title = "Its alerts: budget and false alerts per 1,000 healthy flights; faults and faulty flights alerted (%); median delay"
+        show_frame(pd.DataFrame(evaluation.alerts), "table", title, 1)

@@ -1,0 +1,87 @@
+import click
+
+from refmodel import files
+from refmodel.cli import options as shared
+from refmodel.cli.output import say, show, show_json
+from refmodel.errors import InputError
+
+_PROBABILITY = click.FloatRange(0, 1)
+
+
+@click.group("reference")
+def command() -> None:
+    """Start, import or step through a reference model."""
+
+
+@command.command()
+@shared.output("The .yaml file to write.")
+def example(output: str) -> None:
+    """Write the illustrative turbofan model, to start from."""
+    from refmodel.reasoner.reference.model import YAML_ENDINGS, turbofan_text
+
+    files.suffix(output, YAML_ENDINGS)
+    files.write_text(output, turbofan_text())
+    say(f"Wrote {output}.")
+
+
+@command.command("import")
+@click.argument("matrix")
+@shared.output("The .yaml file to write.")
+@click.option("--prior", type=_PROBABILITY, default=0.001, show_default=True)
+@click.option("--detection", type=_PROBABILITY, default=1.0, show_default=True)
+@click.option("--false-alarm", type=_PROBABILITY, default=0.0, show_default=True)
+@shared.encoding
+def import_matrix(
+    matrix: str, output: str, prior: float, detection: float, false_alarm: float, encoding: str
+) -> None:
+    """Turn a dependency matrix in CSV or xlsx into a reference model."""
+    from refmodel.reasoner.reference.model import YAML_ENDINGS, ReferenceModel
+
+    files.protect(output, matrix)
+    files.suffix(output, YAML_ENDINGS)
+    ReferenceModel.from_matrix(matrix, prior, detection, false_alarm, encoding).save(output)
+    say(f"Wrote {output}.")
+
+
+@command.command()
+def schema() -> None:
+    """Print the format's JSON Schema."""
+    from refmodel.models.reference import ReferenceSpec
+
+    show_json(ReferenceSpec.model_json_schema())
+
+
+@command.command()
+@click.argument("model", metavar="MODEL.yaml")
+@click.argument("reports", metavar="MONITOR=STATE...", nargs=-1, required=True)
+@click.option("--strict", is_flag=True, help="Eliminate as the paper does.")
+def trace(model: str, reports: tuple[str, ...], strict: bool) -> None:
+    """Show the W-algorithm after each report, then the evidence and what to check next."""
+    from refmodel.names import key, listing
+    from refmodel.reasoner.reference.model import ReferenceModel
+
+    reference = ReferenceModel.load(model)
+    reasoner, evidence = reference.on_board(strict), {}
+    for report in reports:
+        monitor, equals, state = report.rpartition("=")
+        if not equals:
+            raise InputError(f"a report reads MONITOR=1, MONITOR=0 or MONITOR=unknown; got {report!r}.")
+        groups, evidence[key(monitor)] = reasoner.report(monitor, state), state
+        show(report, *([] if groups else ["  no open group"]))
+        for group in groups:
+            ranking = listing(f"{mode} {probability:.1%}" for mode, probability in group.ranking.items())
+            show(
+                f"  {listing(group.monitors)}: {ranking}; of interest: {listing(group.of_interest) or 'none'}"
+            )
+    result = reference.reason(evidence, "w", strict=strict)
+    for mode in dict.fromkeys(mode for group in result.groups for mode in group.ranking):
+        weights = result.explain(mode)
+        words = (
+            f"{name} {bearing if bearing == 'unexplained' else f'{weight:+.1f}'}"
+            for name, weight, bearing in weights.itertuples()
+        )
+        show(f"{mode} is {result.status[mode]}: {', '.join(words)}")
+    checks = result.next_monitors().query("bits > 0").head(3)
+    show(
+        f"Check next: {listing(f'{row.Index} ({row.bits:.2f} bits, cost {row.cost:g})' for row in checks.itertuples()) or 'nothing'}"
+    )

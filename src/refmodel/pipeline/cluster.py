@@ -1,0 +1,67 @@
+"""Spreading work over a Dask cluster."""
+
+import logging
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import Any
+
+from refmodel.data.parts import Spread
+from refmodel.errors import DataNote, InputError, note
+
+
+@contextmanager
+def cluster(
+    workers: int | None = None, scheduler: str | None = None, memory_limit: str = "auto"
+) -> Iterator[Spread]:
+    """A `map` over a running cluster, or over local worker processes that listen on this machine alone."""
+    try:
+        from distributed import Client, LocalCluster
+    except ImportError:
+        raise InputError("a cluster needs Dask: install refmodel with its [dask] extra.") from None
+    with ExitStack() as stack:
+        try:
+            address = scheduler or stack.enter_context(
+                LocalCluster(
+                    n_workers=workers, threads_per_worker=1, memory_limit=memory_limit, host="127.0.0.1",
+                    dashboard_address=None, scheduler_kwargs={"dashboard_address": "127.0.0.1:0"}, silence_logs=logging.CRITICAL,
+                )
+            )  # fmt: skip
+            client = stack.enter_context(Client(address, timeout=10))
+        except (OSError, ValueError, RuntimeError) as error:
+            raise InputError(
+                f"cannot use the cluster: {error}. Check its address and memory limit."
+            ) from None
+        yield spread_over(client)
+
+
+def spread_over(client: Any) -> Spread:
+    from distributed import KilledWorker
+
+    def spread(work: Callable[[Any], Any], jobs: list[Any]) -> Iterator[Any]:
+        # A task rather than scattered data, so that the scheduler can make it again if a worker is lost.
+        with warnings.catch_warnings(action="ignore"):
+            shared = client.submit(partial(_same, work), pure=False)
+        futures = [client.submit(partial(_noted, job), shared, pure=False) for job in jobs][::-1]
+        while futures:
+            try:
+                result, notes = futures.pop().result()
+            except KilledWorker:
+                raise InputError(
+                    "workers keep dying on one part. Give them more memory, or use smaller files."
+                ) from None
+            for message in notes:
+                note(message)
+            yield result
+
+    return spread
+
+
+def _same(work: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    return work
+
+
+def _noted(job: Any, work: Callable[[Any], Any]) -> tuple[Any, list[str]]:
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        return work(job), [str(warning.message) for warning in caught if warning.category is DataNote]

@@ -1,0 +1,54 @@
+"""Choosing what to draw or export from a model."""
+
+import graphviz
+
+from refmodel.data.fleet import Fleet
+from refmodel.data.parts import Parts
+from refmodel.errors import InputError
+from refmodel.models.network import Network
+from refmodel.models.roles import Roles
+from refmodel.names import choose, find, key
+from refmodel.pipeline import learning
+from refmodel.pipeline.model import FleetModel
+from refmodel.pipeline.settings import Settings
+from refmodel.reasoner import graphs
+from refmodel.reasoner.reference.model import ReferenceModel
+
+
+def learn_to_draw(fleet: Fleet, settings: Settings, fault: str = "all") -> FleetModel:
+    """Networks for all faults, or for one against nominal."""
+    fleet = learning.labelled(Parts.of(fleet).sample, settings)
+    if key(fault) != "all":
+        fleet = fleet.against_nominal(choose(fault, fleet.faults, "fault"))
+    return learning.with_diagnosers(fleet, settings, None)
+
+
+def part_for(model: FleetModel | ReferenceModel, method: str | None) -> Network | ReferenceModel:
+    if isinstance(model, ReferenceModel):
+        model = FleetModel(Roles()).with_reference(model)
+    method = method or model.methods[0]
+    return model.reference if model.uses_reference(method) and model.reference else model.networks[method]
+
+
+def draw(
+    model: FleetModel | ReferenceModel, method: str | None = None, fault: str = "all"
+) -> graphviz.Digraph:
+    part = part_for(model, method)
+    if isinstance(part, ReferenceModel):
+        modes, monitors = part.spec.failure_modes, part.spec.monitors
+        if key(fault) != "all":
+            name = choose(fault, modes, "failure mode")
+            modes, monitors = (
+                {name: modes[name]},
+                {title: m for title, m in monitors.items() if name in m.detects},
+            )
+        return graphs.reference_graph(modes, monitors)
+    assert isinstance(model, FleetModel)
+    if key(fault) != "all" and not (len(part.classes) == 2 and find(fault, part.classes)):
+        raise InputError(
+            "a learned model has one network for all faults. For one fault's, give DATA in place of --model."
+        )
+    marks = [("Simulated data.", model.simulated), ("Model-labelled.", model.model_labelled)]
+    return graphs.network_graph(
+        part, model.roles.label or "fault", model.roles.indicators, " ".join(t for t, true in marks if true)
+    )
