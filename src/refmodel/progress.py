@@ -44,9 +44,7 @@ class DownloadBar:
         from rich.progress import Progress
 
         console = _console.get()
-        self._progress = Progress(
-            console=console, transient=True, disable=not (console and console.is_terminal)
-        )
+        self._progress = Progress(console=console, transient=True, disable=not (console and console.is_terminal))
         self._task = self._progress.add_task("Downloading")
 
     def update(self, size: int) -> None:

@@ -49,18 +49,14 @@ class _Reasoner(click.Group):
         except (InputError, OSError) as error:
             say(*f"Error: {error}".split("\n"))
         except MemoryError:
-            say(
-                "Error: out of memory. Save the table as a folder of Parquet files, which is read part by part."
-            )
+            say("Error: out of memory. Save the table as a folder of Parquet files, which is read part by part.")
         except KeyboardInterrupt:
             say("Interrupted. Earlier output is untouched.")
             context.exit(130)
         context.exit(2)
 
 
-@click.group(
-    cls=_Reasoner, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
-)
+@click.group(cls=_Reasoner, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="refmodel")
 def main() -> None:
     """Which fault an engine has, why, and how long it will last.

@@ -16,18 +16,12 @@ if TYPE_CHECKING:
 @shared.fault
 @shared.method
 @click.option("--each-flight", is_flag=True, help="A row per flight, rather than per engine.")
-@click.option(
-    "--within", type=float, metavar="N", help="Also give the probability of failing within N cycles."
-)
+@click.option("--within", type=float, metavar="N", help="Also give the probability of failing within N cycles.")
 @click.option("--strict", is_flag=True, help="The W-algorithm eliminates as the paper does.")
-@click.option(
-    "--alert-budget", type=float, metavar="N", help="False alerts per 1,000 healthy flights.  [default: 1]"
-)
+@click.option("--alert-budget", type=float, metavar="N", help="False alerts per 1,000 healthy flights.  [default: 1]")
 @click.option("--since", metavar="EARLIER.csv", help="List only what has changed since this output.")
 @click.option("--exit-code", is_flag=True, help="Exit with status 1 if a listed engine has an alert.")
-@click.option(
-    "--state", metavar="FILE", help="Keep each engine's running values here, and take only new flights."
-)
+@click.option("--state", metavar="FILE", help="Keep each engine's running values here, and take only new flights.")
 @shared.output("Also write the whole table: .csv, .tsv, .xlsx, .parquet or .json.", required=False)
 @shared.form
 @shared.roles
@@ -78,17 +72,14 @@ def _show(table: "pd.DataFrame", nominal: str | None, within: float | None) -> N
     from refmodel.pipeline.results import life_in_words
 
     def share(value: float) -> str:
-        return (
-            "-" if value != value else ">99%" if value > 0.99 else "<1%" if value < 0.01 else f"{value:.0%}"
-        )
+        return "-" if value != value else ">99%" if value > 0.99 else "<1%" if value < 0.01 else f"{value:.0%}"
 
     columns = {"Engine": [*table["unit"]], "Flight": [*map(str, table["cycle"])], "Fault": [*table["fault"]]}
     if "was" in table:
         columns["Was"] = [*table["was"]]
     columns["Probability"] = [*map(share, table["probability"])]
     columns["Since"] = [
-        "" if fault == nominal else str(since)
-        for fault, since in zip(table["fault"], table["since"], strict=True)
+        "" if fault == nominal else str(since) for fault, since in zip(table["fault"], table["since"], strict=True)
     ]
     if "rul" in table:
         columns["Remaining life (90%)"] = life_in_words(table)

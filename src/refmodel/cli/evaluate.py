@@ -18,12 +18,8 @@ _FEATURES = {"indicators": "Condition indicators alone", "all": "All features"}
 @shared.fault
 @shared.folds
 @click.option("--paper", is_flag=True, help="The paper's plain method: columns as they stand, folds by row.")
-@click.option(
-    "--model", "--reference", "reference", metavar="MODEL.yaml", help="Score this reference model too."
-)
-@click.option(
-    "--plot", metavar="FILE.html", help="Plot detection and delay against the budget of false alerts."
-)
+@click.option("--model", "--reference", "reference", metavar="MODEL.yaml", help="Score this reference model too.")
+@click.option("--plot", metavar="FILE.html", help="Plot detection and delay against the budget of false alerts.")
 @shared.form
 @shared.roles
 @shared.network
@@ -36,9 +32,7 @@ def command(**options: Any) -> None:
     inputs.protect(options["plot"], options, (".html",))
     reference = inputs.reference(options)
     if options["paper"] and (reference or options["plot"]):
-        raise InputError(
-            "--paper has neither baselines nor alerts, so it does not go with --model or --plot."
-        )
+        raise InputError("--paper has neither baselines nor alerts, so it does not go with --model or --plot.")
     parts, asked = (
         inputs.parts(options, reference),
         {name: options[name] for name in ("fault", "folds", "paper")},
@@ -88,5 +82,5 @@ def _show(evaluation: "Evaluation", how: str) -> None:
         1,
     )
     if evaluation.alerts:
-        title = "Its alerts: budget and false alerts per 1,000 healthy flights; faults and faulty flights alerted (%); median delay"
+        title = "Its alerts: per 1,000 healthy flights; % of faults and of faulty flights; median delay"
         show_frame(pd.DataFrame(evaluation.alerts), "table", title, 1)

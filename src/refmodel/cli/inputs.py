@@ -77,9 +77,7 @@ def model(options: Options) -> Model:
         if options.get("method") not in ("w", "noisy-or"):
             return None
         if options.get("data"):
-            raise InputError(
-                f"the method {options['method']} needs a reference model: give --model MODEL.yaml."
-            )
+            raise InputError(f"the method {options['method']} needs a reference model: give --model MODEL.yaml.")
         say("Model: the illustrative turbofan reference model.")
         return ReferenceModel.turbofan()
     if is_reference(path):
@@ -90,9 +88,7 @@ def model(options: Options) -> Model:
         if p.name in _LEARNING and options.get(p.name or "")
     ]
     if unused:
-        raise InputError(
-            f"{unused[0]} is settled when a model is learned. Give it to `learn`, or leave out --model."
-        )
+        raise InputError(f"{unused[0]} is settled when a model is learned. Give it to `learn`, or leave out --model.")
     learned = FleetModel.load(path)
     marks = [("simulated data", learned.simulated), ("model-labelled flights", learned.model_labelled)]
     say(*(f"The model was learned from {what}." for what, true in marks if true))
@@ -104,11 +100,7 @@ def reference(options: Options) -> ReferenceModel | None:
 
 
 def settings(options: Options) -> Settings:
-    given = {
-        field.name: options[field.name]
-        for field in fields(Settings)
-        if options.get(field.name) not in (None, ())
-    }
+    given = {field.name: options[field.name] for field in fields(Settings) if options.get(field.name) not in (None, ())}
     if "bins" in given:
         rule = given["bins"].lower()
         given["bins"] = None if rule == "none" else int(rule) if rule.isdecimal() else rule

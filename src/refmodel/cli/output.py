@@ -35,13 +35,7 @@ def show_columns(columns: Mapping[str, Sequence[str]], title: str = "") -> None:
 
 
 def number(value: Any, digits: int = 1) -> str:
-    return (
-        "-"
-        if value is None or value != value
-        else f"{value:,.{digits}f}"
-        if abs(value) < 1e9
-        else f"{value:.2e}"
-    )
+    return "-" if value is None or value != value else f"{value:,.{digits}f}" if abs(value) < 1e9 else f"{value:.2e}"
 
 
 def show_frame(table: "pd.DataFrame", form: str, title: str = "", digits: int = 2) -> None:
@@ -53,9 +47,7 @@ def show_frame(table: "pd.DataFrame", form: str, title: str = "", digits: int = 
         for start in range(0, max(len(table), 1), 100_000):
             click.echo(csv_text(table.iloc[start : start + 100_000], header=not start), nl=False)
     else:
-        cells = {
-            n: [number(v, digits) if c.dtype.kind == "f" else str(v) for v in c] for n, c in table.items()
-        }
+        cells = {n: [number(v, digits) if c.dtype.kind == "f" else str(v) for v in c] for n, c in table.items()}
         show_columns(cells, title)
 
 

@@ -31,9 +31,7 @@ def example(output: str) -> None:
 @click.option("--detection", type=_PROBABILITY, default=1.0, show_default=True)
 @click.option("--false-alarm", type=_PROBABILITY, default=0.0, show_default=True)
 @shared.encoding
-def import_matrix(
-    matrix: str, output: str, prior: float, detection: float, false_alarm: float, encoding: str
-) -> None:
+def import_matrix(matrix: str, output: str, prior: float, detection: float, false_alarm: float, encoding: str) -> None:
     """Turn a dependency matrix in CSV or xlsx into a reference model."""
     from refmodel.reasoner.reference.model import YAML_ENDINGS, ReferenceModel
 
@@ -70,9 +68,7 @@ def trace(model: str, reports: tuple[str, ...], strict: bool) -> None:
         show(report, *([] if groups else ["  no open group"]))
         for group in groups:
             ranking = listing(f"{mode} {probability:.1%}" for mode, probability in group.ranking.items())
-            show(
-                f"  {listing(group.monitors)}: {ranking}; of interest: {listing(group.of_interest) or 'none'}"
-            )
+            show(f"  {listing(group.monitors)}: {ranking}; of interest: {listing(group.of_interest) or 'none'}")
     result = reference.reason(evidence, "w", strict=strict)
     for mode in dict.fromkeys(mode for group in result.groups for mode in group.ranking):
         weights = result.explain(mode)
@@ -82,6 +78,5 @@ def trace(model: str, reports: tuple[str, ...], strict: bool) -> None:
         )
         show(f"{mode} is {result.status[mode]}: {', '.join(words)}")
     checks = result.next_monitors().query("bits > 0").head(3)
-    show(
-        f"Check next: {listing(f'{row.Index} ({row.bits:.2f} bits, cost {row.cost:g})' for row in checks.itertuples()) or 'nothing'}"
-    )
+    best = listing(f"{row.Index} ({row.bits:.2f} bits, cost {row.cost:g})" for row in checks.itertuples())
+    show(f"Check next: {best or 'nothing'}")

@@ -44,15 +44,12 @@ def command(**options: Any) -> None:
         proposals = proposals.model_copy(update={"baseline": save_baseline(found.indicators, listed)})
     files.write_text(listed, proposals.text())
     write_review_page(found, proposals, page)
-    rows = [
-        (p.id, p.decision, p.stability, p.effect and p.effect.accuracy, p.says) for p in proposals.proposals
-    ]
+    rows = [(p.id, p.decision, p.stability, p.effect and p.effect.accuracy, p.says) for p in proposals.proposals]
     show_frame(
         pd.DataFrame(rows, columns=["proposal", "decision", "stability", "accuracy_change", "says"]),
         options["form"],
     )
     if options["form"] == "table" and proposals.before and proposals.after:
-        show(
-            f"Accuracy on held-out engines: {proposals.before.accuracy:.1f}% now, {proposals.after.accuracy:.1f}% with every proposal."
-        )
+        before, after = proposals.before.accuracy, proposals.after.accuracy
+        show(f"Accuracy on held-out engines: {before:.1f}% now, {after:.1f}% with every proposal.")
     say(f"Wrote {listed} and {page}.")

@@ -10,9 +10,7 @@ from refmodel.cli.output import number, say, show, show_columns, show_frame, sho
 from refmodel.errors import InputError
 
 _test = click.option("--test", metavar="FILE", help="Score on this table, rather than by cross-validation.")
-_truth = click.option(
-    "--truth", metavar="FILE", help="A number per test engine: its life left after the last flight."
-)
+_truth = click.option("--truth", metavar="FILE", help="A number per test engine: its life left after the last flight.")
 _folds = click.option("--folds", type=click.IntRange(2, 100), default=5, show_default=True)
 
 
@@ -63,17 +61,15 @@ def evaluate(**options: Any) -> None:
 
 def _show_scores(scores: dict[str, Any]) -> None:
     show(
-        f"Scored at the {scores['scored']}: {scores['forecasts']:,} forecasts.".replace("the every", "every"),
+        f"Scored at {scores['scored']}: {scores['forecasts']:,} forecasts.",
         "",
     )
     columns = {"Labels": ["raw", f"capped at {scores['horizon']:g}"]}
     columns["RMSE"] = [number(scores[f"rmse_{labels}"], 2) for labels in ("raw", "capped")]
-    show_columns(
-        columns | {"S-score": [number(scores[f"s_score_{labels}"], 0) for labels in ("raw", "capped")]}
-    )
+    show_columns(columns | {"S-score": [number(scores[f"s_score_{labels}"], 0) for labels in ("raw", "capped")]})
     show(
-        f"90% intervals cover {number(scores['coverage'])}% of capped labels, and {number(scores['coverage_last_30'])}% "
-        f"in the last 30 cycles. Mean width: {number(scores['width'])}.",
+        f"90% intervals hold {number(scores['coverage'])}% of capped labels ({number(scores['coverage_last_30'])}% "
+        f"in the last 30 cycles). Mean width: {number(scores['width'])}.",
         f"Alpha-lambda accuracy (20%, halfway from the horizon): {number(scores['alpha_lambda'])}% of engines.",
         f"Prognostic horizon (error within a tenth of the horizon): {number(scores['prognostic_horizon'], 0)} cycles.",
     )

@@ -22,9 +22,7 @@ _PART_FLIGHTS = 200_000
     help="Per engine, at most.",
 )
 @click.option("--faults", default="fan,hpc,hpt", show_default=True, help="Of fan, lpc, hpc, hpt and lpt.")
-@click.option(
-    "--faulty", type=_SHARE, default=0.75, show_default=True, help="The share of engines with a fault."
-)
+@click.option("--faulty", type=_SHARE, default=0.75, show_default=True, help="The share of engines with a fault.")
 @click.option(
     "--abrupt",
     type=_SHARE,
@@ -38,12 +36,8 @@ _PART_FLIGHTS = 200_000
     help="Bias a sensor by a percentage, or freeze it, from mid-record.",
 )
 @click.option("--recordings", is_flag=True, help="Many samples per flight: climb, cruise and descent.")
-@click.option(
-    "--findings", metavar="FILE", help="Write shop findings here, and leave the labels out of the table."
-)
-@click.option(
-    "--events", metavar="FILE", help="Wash, repair and overhaul the engines, and write the log here."
-)
+@click.option("--findings", metavar="FILE", help="Write shop findings here, and leave the labels out of the table.")
+@click.option("--events", metavar="FILE", help="Wash, repair and overhaul the engines, and write the log here.")
 @shared.seed
 def command(output: str, engines: int, flights: int, seed: int, **options: Any) -> None:
     """Write a simulated fleet."""

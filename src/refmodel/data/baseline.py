@@ -50,9 +50,7 @@ class Baseline:
         residuals = values - terms @ coefficients
         coefficients[: len(regimes.centres)] += centre + known_mean(residuals[healthy])
         floor = _noise_floor(fleet.sensors[rows], regime, len(regimes.centres))
-        noise = [
-            _noise(residuals[regime == r], healthy[regime == r], run[regime == r]) for r in range(len(floor))
-        ]
+        noise = [_noise(residuals[regime == r], healthy[regime == r], run[regime == r]) for r in range(len(floor))]
         return Baseline(regimes, coefficients, np.where(floor > 0, np.maximum(noise, floor), 0))
 
     def residuals(self, conditions: np.ndarray, sensors: np.ndarray) -> np.ndarray:

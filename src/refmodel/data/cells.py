@@ -59,10 +59,7 @@ def numbers(cells: pd.Series, table_mark: str | None = None) -> np.ndarray:
     """Floats, with NaN for an empty cell. `table_mark` settles a column such as 1,234 that reads both ways."""
     if types.is_complex_dtype(cells):
         raise InputError(f"Complex data not supported, in column {cells.name!r}.")
-    if types.is_numeric_dtype(cells):
-        values = cells.to_numpy(float, na_value=np.nan)
-    else:
-        values = _parsed(cells, table_mark)
+    values = cells.to_numpy(float, na_value=np.nan) if types.is_numeric_dtype(cells) else _parsed(cells, table_mark)
     if len(values) and max(np.fmax.reduce(values), -np.fmin.reduce(values)) > 1e100:
         refuse(cells, np.abs(values) > 1e100, "is infinite, or as good as. Correct it, or empty the cell.")
     return values
@@ -86,13 +83,9 @@ def _parsed(cells: pd.Series, table_mark: str | None) -> np.ndarray:
         remedy = "Correct it or empty the cell. If the column holds categories, name it in --categorical."
         refuse(cells, ~(point | comma), f"is not a number. {remedy}")
     if not (point.all() or comma.all()):
-        refuse(
-            cells, ~point if point.sum() >= comma.sum() else ~comma, "mixes decimal marks with its column."
-        )
+        refuse(cells, ~point if point.sum() >= comma.sum() else ~comma, "mixes decimal marks with its column.")
     if point.all() and comma.all() and table_mark is None and _matches(text, ".*,.*").any():
-        refuse(
-            cells, _matches(text, ".*,.*"), "may have a decimal or a thousands comma. Save it with neither."
-        )
+        refuse(cells, _matches(text, ".*,.*"), "may have a decimal or a thousands comma. Save it with neither.")
     if not point.all() or (comma.all() and table_mark == ","):
         text = text.str.replace(".", "", regex=False).str.replace(",", ".", regex=False)
     return _floats(text.str.replace(r"[, '+]", "", regex=True).mask(empty))
@@ -109,9 +102,7 @@ def names(cells: pd.Series) -> pd.Categorical:
             spelling.setdefault(keys[index], texts[index])
     position = {name: at for at, name in enumerate(sorted(spelling, key=_natural))}
     recode = np.array([*(position.get(name, -1) for name in keys), -1])
-    return pd.Categorical.from_codes(
-        recode[codes], pd.Index([spelling[name] for name in position], dtype=object)
-    )
+    return pd.Categorical.from_codes(recode[codes], pd.Index([spelling[name] for name in position], dtype=object))
 
 
 def _natural(text: str) -> list[object]:

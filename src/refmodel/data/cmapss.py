@@ -39,9 +39,7 @@ def fetch(folder: files.PathLike | None = None, source: files.PathLike | None = 
             f"{source} cannot be read: {error}. Name NASA's CMAPSSData.zip, or a folder of its files."
         ) from None
     if absent := [name for name in NAMES if name not in found]:
-        raise InputError(
-            f"{source} lacks {listing(absent, 4)}. Name NASA's CMAPSSData.zip, or a folder of its files."
-        )
+        raise InputError(f"{source} lacks {listing(absent, 4)}. Name NASA's CMAPSSData.zip, or a folder of its files.")
     for name in NAMES:
         if not (target / name).exists() or (target / name).read_bytes() != found[name]:
             with files.replacing(target / name) as draft:
@@ -57,9 +55,7 @@ def _download(urls: tuple[str, ...], cache: Path) -> str:
             downloader = pooch.HTTPDownloader(progressbar=DownloadBar(), timeout=30)
             return pooch.retrieve(url, f"sha256:{SHA256}", "CMAPSSData.zip", cache, downloader=downloader)
         except (OSError, ValueError) as error:
-            failures.append(
-                f"{url}: {'the checksum differs' if 'SHA256' in str(error) else type(error).__name__}"
-            )
+            failures.append(f"{url}: {'the checksum differs' if 'SHA256' in str(error) else type(error).__name__}")
     raise InputError(
         f"the download failed ({'; '.join(failures)}). Get CMAPSSData.zip another way, and give it to --from."
     )
@@ -69,9 +65,7 @@ def _from_zip(source: Path | io.BytesIO, depth: int) -> dict[str, bytes]:
     """One of NASA's downloads wraps the zip in another."""
     found = {}
     with zipfile.ZipFile(source) as archive:
-        limits.at_most(
-            sum(m.file_size for m in archive.infolist()), _LARGEST, "bytes unpacked", "Is this C-MAPSS?"
-        )
+        limits.at_most(sum(m.file_size for m in archive.infolist()), _LARGEST, "bytes unpacked", "Is this C-MAPSS?")
         for member in archive.namelist():
             name = PurePosixPath(member).name
             if name in NAMES:

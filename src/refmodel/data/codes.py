@@ -1,6 +1,7 @@
 """From a table's columns to one byte per cell: features x rows."""
 
 from collections.abc import Mapping, Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from refmodel.errors import InputError, note
 from refmodel.models.network import Variable
 from refmodel.names import choose, key, listing, tidy
 
-Column = np.ndarray | pd.Categorical  # Floats with NaN for an empty cell, or categories.
+Column: TypeAlias = np.ndarray | pd.Categorical  # Floats with NaN for an empty cell, or categories.
 Columns = Mapping[str, Column]
 Bins = str | int | Mapping[str, Sequence[float]] | None
 
@@ -61,7 +62,7 @@ class Binning:
 
 
 def _is_bin_count(rule: object) -> bool:
-    return isinstance(rule, int | np.integer) and 2 <= rule <= limits.STATES
+    return isinstance(rule, int | np.integer) and 2 <= int(rule) <= limits.STATES
 
 
 def _given(name: str, cuts: Sequence[float]) -> Variable:

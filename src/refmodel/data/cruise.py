@@ -21,9 +21,7 @@ def in_cruise(table: Table, phase: str, order: np.ndarray, flight: np.ndarray) -
     if phase.lower() == AUTO:
         altitude, mach = table.column("alt", "altitude"), table.column("Mach")
         if altitude is None or mach is None:
-            raise InputError(
-                "finding steady cruise needs columns alt and Mach. Or give --phase COLUMN=VALUE."
-            )
+            raise InputError("finding steady cruise needs columns alt and Mach. Or give --phase COLUMN=VALUE.")
         return steady(table.numbers(altitude)[order], table.numbers(mach)[order], flight)
     name, equals, value = phase.partition("=")
     if not equals:
@@ -42,16 +40,12 @@ def steady(altitude: np.ndarray, mach: np.ndarray, flight: np.ndarray) -> np.nda
     high = (height >= _LOWEST) & (mach >= _SLOWEST_MACH)
     level = 2.0 * flight + np.where(high, height, 0)
     ordered = np.sort(level)
-    near = np.searchsorted(ordered, level + _ALTITUDE_BAND, "right") - np.searchsorted(
-        ordered, level - _ALTITUDE_BAND
-    )
+    near = np.searchsorted(ordered, level + _ALTITUDE_BAND, "right") - np.searchsorted(ordered, level - _ALTITUDE_BAND)
     busiest = pd.Series(near * high).groupby(flight).idxmax().to_numpy()
     held = high & (np.abs(level - level[busiest][flight]) <= _ALTITUDE_BAND)
     usual = pd.Series(np.where(held, mach, np.nan)).groupby(flight).transform("median").to_numpy()
     held &= np.abs(mach - usual) <= _MACH_BAND
-    enough = np.bincount(flight, held) >= np.maximum(
-        _LEAST_SAMPLES, _LEAST_SHARE * np.bincount(flight, height > 0.25)
-    )
+    enough = np.bincount(flight, held) >= np.maximum(_LEAST_SAMPLES, _LEAST_SHARE * np.bincount(flight, height > 0.25))
     return held & enough[flight]
 
 

@@ -8,9 +8,7 @@ from refmodel.data.cells import refuse
 
 _DAY_OR_MONTH = r"^(\d{1,2})([./-])(\d{1,2})[./-]\d{2}"
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
-_DATE = (
-    r"\d{4}[./-]\d\d?[./-]\d|\d\d?[./-]\d\d?[./-]\d\d(?:\d\d)?\b" rf"|\d.*{_MONTH}.*\d\d|{_MONTH}.*\d{{4}}"
-)
+_DATE = r"\d{4}[./-]\d\d?[./-]\d|\d\d?[./-]\d\d?[./-]\d\d(?:\d\d)?\b" rf"|\d.*{_MONTH}.*\d\d|{_MONTH}.*\d{{4}}"
 
 
 def holds_dates(cells: pd.Series) -> bool:
@@ -37,17 +35,11 @@ def _parsed(text: pd.Series, cells: pd.Series, codes: np.ndarray) -> pd.Series:
     first, second = (parts[at].fillna("0").astype(int).to_numpy() for at in (0, 2))
     day_first = bool((first > 12).any() or (parts[1] == ".").any())
     if day_first and (second > 12).any():
-        refuse(
-            cells, (second > 12)[codes], "has the month first, unlike other rows. Write dates as 2026-03-31."
-        )
+        refuse(cells, (second > 12)[codes], "has the month first, unlike other rows. Write dates as 2026-03-31.")
     if not day_first and not (second > 12).any() and (first != second).any():
-        refuse(
-            cells, (first != second)[codes], "may have the day or the month first. Write it as 2026-03-31."
-        )
+        refuse(cells, (first != second)[codes], "may have the day or the month first. Write it as 2026-03-31.")
     pieces = (
-        pd.to_datetime(text[chosen], format="mixed", dayfirst=flip, errors="coerce", utc=True).dt.as_unit(
-            "ms"
-        )
+        pd.to_datetime(text[chosen], format="mixed", dayfirst=flip, errors="coerce", utc=True).dt.as_unit("ms")
         for chosen, flip in ((first > 0, day_first), (first == 0, False))
     )
     return pd.concat(pieces).sort_index()

@@ -21,21 +21,15 @@ CMAPSS_COLUMNS = [
 
 
 def is_cmapss(text: str) -> bool:
-    return bool(
-        re.match(rf"\s*\d+[ \t]+\d+([ \t]+-?[\d.]+){{{len(CMAPSS_COLUMNS) - 2}}}[ \t]*(\r|\n|$)", text)
-    )
+    return bool(re.match(rf"\s*\d+[ \t]+\d+([ \t]+-?[\d.]+){{{len(CMAPSS_COLUMNS) - 2}}}[ \t]*(\r|\n|$)", text))
 
 
 def read_cmapss(text: str) -> pd.DataFrame:
-    frame = pd.read_csv(
-        io.StringIO(text), sep=r"\s+", names=CMAPSS_COLUMNS, skip_blank_lines=False, low_memory=False
-    )
+    frame = pd.read_csv(io.StringIO(text), sep=r"\s+", names=CMAPSS_COLUMNS, skip_blank_lines=False, low_memory=False)
     frame = frame.set_axis(frame.index + 1).dropna(how="all")
     short = frame.iloc[:, -1].isna()
     if short.any():
-        raise InputError(
-            f"row {short.idxmax()} has fewer than {frame.shape[1]} numbers. Is the file cut off?"
-        )
+        raise InputError(f"row {short.idxmax()} has fewer than {frame.shape[1]} numbers. Is the file cut off?")
     return frame
 
 
@@ -58,9 +52,7 @@ def read_delimited(text: str, expected: Collection[str]) -> pd.DataFrame:
     table = pyarrow.csv.read_csv(
         pa.py_buffer(text.encode() + b"\n"),
         # Rows are numbered only when one thread reads them.
-        pyarrow.csv.ReadOptions(
-            use_threads=False, block_size=2**24, skip_rows=above + 1, column_names=columns
-        ),
+        pyarrow.csv.ReadOptions(use_threads=False, block_size=2**24, skip_rows=above + 1, column_names=columns),
         pyarrow.csv.ParseOptions(
             delimiter=mark, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
         ),
@@ -74,9 +66,7 @@ def read_delimited(text: str, expected: Collection[str]) -> pd.DataFrame:
         extra = pd.DataFrame(list(mended.values()), list(mended), columns, dtype="string[pyarrow]")
         body = pd.concat([body, extra]).sort_index()
     if len(body) and "\n" in body.iloc[-1, -1] and body.iloc[-1, -1].endswith("\n"):
-        raise InputError(
-            f"row {body.index[-1]} opens a quotation mark that never closes. Is the file cut off?"
-        )
+        raise InputError(f"row {body.index[-1]} opens a quotation mark that never closes. Is the file cut off?")
     return framed(header, body)
 
 
@@ -90,8 +80,6 @@ def _mended(number: int, cells: list[str], header: list[str]) -> list[str]:
         return []
     width = max(at + 1 for at, name in enumerate(header) if name.strip())
     if len(cells) < width or "".join(cells[len(header) :]).strip():
-        cause = (
-            "Is the file cut off, or is this a footer?" if len(cells) < width else "Is a separator unquoted?"
-        )
+        cause = "Is the file cut off, or is this a footer?" if len(cells) < width else "Is a separator unquoted?"
         raise InputError(f"row {number} has {len(cells)} cells, but the header has {width}. {cause}")
     return [*cells, *[""] * len(header)][: len(header)]

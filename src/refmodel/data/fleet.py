@@ -94,9 +94,7 @@ class Fleet:
 
     def columns(self) -> dict[str, Column]:
         """Conditions and features as they stand."""
-        numeric = zip(
-            self.roles.conditions + self.roles.sensors, [*self.conditions.T, *self.sensors.T], strict=True
-        )
+        numeric = zip(self.roles.conditions + self.roles.sensors, [*self.conditions.T, *self.sensors.T], strict=True)
         return {**dict(numeric), **self.categories}
 
     def take(self, kept: np.ndarray | slice) -> "Fleet":
@@ -127,9 +125,7 @@ class Fleet:
             np.array([as_numbers(name, found[name]) for name in names]).reshape(len(names), len(self)).T
             for names in evidence[:2]
         )
-        own = replace(
-            self.roles, conditions=roles.conditions, sensors=roles.sensors, categories=roles.categories
-        )
+        own = replace(self.roles, conditions=roles.conditions, sensors=roles.sensors, categories=roles.categories)
         categories = {name: pd.Categorical(found[name]) for name in roles.categories}
         return replace(self, roles=own, conditions=conditions, sensors=sensors, categories=categories)
 
@@ -137,9 +133,7 @@ class Fleet:
     def faults(self) -> tuple[str, ...]:
         """The classes that can be set against the healthy one."""
         if self.roles.nominal is None:
-            raise InputError(
-                "a single fault is set against the healthy label, and there is none. See --nominal."
-            )
+            raise InputError("a single fault is set against the healthy label, and there is none. See --nominal.")
         return self.classes[1:]
 
     def against_nominal(self, fault: str) -> "Fleet":
@@ -150,8 +144,6 @@ class Fleet:
     def with_classes(self, classes: tuple[str, ...]) -> "Fleet":
         """The same flights, coded by other classes. A label outside them becomes no label."""
         position = {key(name): at for at, name in enumerate(classes)}
-        recode = np.array(
-            [*(position.get(key(name), UNLABELLED) for name in self.classes), UNLABELLED], np.int16
-        )
+        recode = np.array([*(position.get(key(name), UNLABELLED) for name in self.classes), UNLABELLED], np.int16)
         removal = None if self.removal is None else recode[self.removal]
         return replace(self, labels=recode[self.labels], classes=classes, removal=removal)

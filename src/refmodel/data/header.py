@@ -16,9 +16,7 @@ SEARCHED_ROWS = 100
 
 def header_score(row: Sequence[str], expected: Collection[str]) -> tuple[int, int, int]:
     """A header has more of the expected names than any other row, or else more different words."""
-    words = {
-        key(cell) for cell in row if re.search(r"[^\W\d_]", cell) and not re.fullmatch(r"[\d.,eE+ -]+", cell)
-    }
+    words = {key(cell) for cell in row if re.search(r"[^\W\d_]", cell) and not re.fullmatch(r"[\d.,eE+ -]+", cell)}
     return len(words & {key(name) for name in expected}), len(words), len(row) if words else 0
 
 

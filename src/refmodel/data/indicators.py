@@ -15,6 +15,8 @@ from refmodel.models.arrays import Array
 
 OWN_FLIGHTS = 10
 _LEAST_FAULTY_AT_START = 0.02
+# Log-odds in favour of health. A level wrongly taken for a fault stays wrong on every later flight.
+_CAUTION = 1.5
 
 
 @dataclass(frozen=True)
@@ -46,18 +48,19 @@ class Drift:
         signatures, sizes = np.zeros((classes, len(identity))), np.zeros(classes)
         for label in np.unique(labels_known[labels_known > 0]):
             mean = known_mean(effects[labels_known == label])
-            shifts = (
-                np.where(np.isnan(effects[labels_known == label]), mean, effects[labels_known == label])
-                @ to_axes
-            )
+            shifts = np.where(np.isnan(effects[labels_known == label]), mean, effects[labels_known == label]) @ to_axes
             signatures[label] = mean @ to_axes
-            sizes[label] = np.var(
-                shifts @ signatures[label] / max(signatures[label] @ signatures[label], 1e-9)
-            )
+            sizes[label] = np.var(shifts @ signatures[label] / max(signatures[label] @ signatures[label], 1e-9))
         drift = Drift(
-            to_axes, np.linalg.inv(to_axes), 1.3 * variance.clip(0) + 0.1, signatures, sizes,
-            share_at_start(labels, classes, spans), identity, identity,
-        )  # fmt: skip
+            to_axes,
+            np.linalg.inv(to_axes),
+            1.3 * variance.clip(0) + 0.1,
+            signatures,
+            sizes,
+            share_at_start(labels, classes, spans),
+            identity,
+            identity,
+        )
         moment = second_moment(drift.measure(residuals, spans))
         power, axes = np.linalg.eigh(to_axes.T @ moment @ to_axes)
         wiener = axes * (1 - 1 / power.clip(1)) @ axes.T
@@ -87,6 +90,7 @@ class Drift:
         extra = self.size_variance * (along - length) / widened
         with np.errstate(divide="ignore"):
             score = np.log(self.at_start) + along + (extra * (along - length) - length - np.log(widened)) / 2
+        score[:, 0] += _CAUTION
         weights = np.exp(score - score.max(axis=1, keepdims=True))
         fault = (weights * (1 + extra) / weights.sum(axis=1, keepdims=True)) @ self.signatures
         return (means - fault) * inverse * self.level_variance

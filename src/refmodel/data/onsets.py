@@ -27,9 +27,7 @@ def early_baseline(fleet: Fleet) -> Baseline:
 def end_signature(residuals: np.ndarray) -> np.ndarray:
     """How far one life's last flights lie from its first."""
     known = residuals[~np.isnan(residuals).all(axis=1)]
-    return known_mean(known[-max(len(known) // 20, 3) :]) - known_mean(
-        known[: max(int(_EARLY * len(known)), 1)]
-    )
+    return known_mean(known[-max(len(known) // 20, 3) :]) - known_mean(known[: max(int(_EARLY * len(known)), 1)])
 
 
 def with_onsets(fleet: Fleet, residuals: np.ndarray, cause: np.ndarray) -> Fleet:
@@ -50,9 +48,7 @@ def with_onsets(fleet: Fleet, residuals: np.ndarray, cause: np.ndarray) -> Fleet
             path = np.where(gaps, known_mean(residuals[rows]), residuals[rows])[known] @ direction
             begun = np.ones(len(known))
             if len(path) > 3:
-                begun = np.interp(
-                    np.arange(len(known)), np.flatnonzero(known), np.cumsum(onset_posterior(path))
-                )
+                begun = np.interp(np.arange(len(known)), np.flatnonzero(known), np.cumsum(onset_posterior(path)))
             labels[rows] = np.select([begun < _DOUBT, begun > 1 - _DOUBT], [0, label], UNLABELLED)
     return replace(fleet, labels=labels, model_labelled=True)
 

@@ -40,9 +40,7 @@ class Parts:
     def of(fleet: "Fleet | Parts") -> "Parts":
         if isinstance(fleet, Parts):
             return fleet
-        return Parts(
-            fleet.source, fleet.roles, fleet.simulated, [partial(fleet.take, rows) for rows in chunks(fleet)]
-        )
+        return Parts(fleet.source, fleet.roles, fleet.simulated, [partial(fleet.take, rows) for rows in chunks(fleet)])
 
     @staticmethod
     def from_folder(folder: PathLike, spread: Spread | None = None, **options: Any) -> "Parts":
@@ -54,9 +52,7 @@ class Parts:
         if roles.unit is None:
             whole = read_fleet(folder, **options)
             return replace(Parts.of(whole), spread=spread)
-        loaders = [
-            partial(_load, group, options | {"like": roles}) for group in _sharing_engines(paths, roles.unit)
-        ]
+        loaders = [partial(_load, group, options | {"like": roles}) for group in _sharing_engines(paths, roles.unit)]
         return Parts(str(folder), roles, first.simulated, loaders, spread, on_disk=True)
 
     def map(self, work: Callable[[Fleet], R], description: str) -> Iterator[R]:
@@ -99,30 +95,20 @@ def concatenated(fleets: list[Fleet]) -> Fleet:
     if len(fleets) == 1:
         return first
     healthy = first.classes[: first.roles.nominal is not None]
-    faults = cells.names(
-        pd.Series([name for fleet in fleets for name in fleet.classes[len(healthy) :]], dtype=object)
-    )
+    faults = cells.names(pd.Series([name for fleet in fleets for name in fleet.classes[len(healthy) :]], dtype=object))
     fleets = [fleet.with_classes((*healthy, *faults.categories)) for fleet in fleets]
     units = cells.names(pd.Series([unit for fleet in fleets for unit in fleet.units]))
-    engine = np.repeat(units.codes, np.concatenate([fleet.engines.lengths for fleet in fleets])).astype(
-        np.int64
-    )
+    engine = np.repeat(units.codes, np.concatenate([fleet.engines.lengths for fleet in fleets])).astype(np.int64)
     order = np.argsort(engine, kind="stable")
     names = [field.name for field in fields(first) if isinstance(getattr(first, field.name), np.ndarray)]
     if any(getattr(fleet, name) is None for fleet in fleets for name in names):
-        raise InputError(
-            f"{first.source} has columns that other files lack. Give all files the same columns."
-        )
-    arrays: dict[str, Any] = {
-        name: np.concatenate([getattr(fleet, name) for fleet in fleets])[order] for name in names
-    }
+        raise InputError(f"{first.source} has columns that other files lack. Give all files the same columns.")
+    arrays: dict[str, Any] = {name: np.concatenate([getattr(fleet, name) for fleet in fleets])[order] for name in names}
+    arrays["engine"] = engine[order]
     categories = {
-        name: union_categoricals([fleet.categories[name] for fleet in fleets])[order]
-        for name in first.categories
+        name: union_categoricals([fleet.categories[name] for fleet in fleets])[order] for name in first.categories
     }
-    return replace(
-        fleets[0], **arrays | {"engine": engine[order]}, units=tuple(units.categories), categories=categories
-    )
+    return replace(fleets[0], **arrays, units=tuple(units.categories), categories=categories)
 
 
 def _run(work: Callable[[Fleet], R], loader: Callable[[], Fleet]) -> R:
@@ -137,7 +123,8 @@ def _load(paths: list[Path], options: dict[str, Any]) -> Fleet:
 
 
 def _sharing_engines(paths: list[Path], unit: str) -> list[list[Path]]:
-    group, owner = np.arange(len(paths)), {}
+    group = np.arange(len(paths))
+    owner: dict[str, int] = {}
     for at, path in enumerate(paths):
         names = cells.names(parquet_column(path, unit)).categories
         for other in {owner.setdefault(key(name), at) for name in names}:
@@ -149,9 +136,7 @@ def _census(fleet: Fleet) -> pd.DataFrame:
     labels = fleet.labels if fleet.removal is None else np.maximum(fleet.labels, fleet.removal)
     worst = np.maximum.reduceat(labels, fleet.engines.starts)
     names = np.array([*map(key, fleet.classes), ""], object)
-    return pd.DataFrame(
-        {"flights": fleet.engines.lengths, "label": names[worst]}, pd.Index(fleet.units, dtype=object)
-    )
+    return pd.DataFrame({"flights": fleet.engines.lengths, "label": names[worst]}, pd.Index(fleet.units, dtype=object))
 
 
 def _named(units: frozenset[str], fleet: Fleet) -> Fleet | None:

@@ -40,9 +40,7 @@ def read_fleet(
     is not found is left out, rather than asked for. Columns named in `monitors` hold states, not readings.
     """
     options = RoleOptions(**roles)
-    expected = [*options.expected(), *monitors] + (
-        [*like.features, like.unit or "", like.cycle or ""] if like else []
-    )
+    expected = [*options.expected(), *monitors] + ([*like.features, like.unit or "", like.cycle or ""] if like else [])
     table = source if isinstance(source, Table) else read_table(source, expected, encoding)
     run_to_failure |= table.kind == "cmapss" and Path(table.name).name.lower().startswith("train")
     with located(table.name):
@@ -51,15 +49,13 @@ def read_fleet(
         if findings is not None and options.label is None:
             table = replace(table, frame=table.frame.drop(columns=table.column("fault") or []))
         needs_label = findings is None and not run_to_failure
-        settled = (
-            recall(table, like, options) if like else settle(table, options, learning, needs_label, monitors)
-        )
+        settled = recall(table, like, options) if like else settle(table, options, learning, needs_label, monitors)
         fleet = _flights(table, settled, run_to_failure)
     if events is not None:
         fleet = records.with_events(fleet, events, encoding)
     if findings is not None:
         fleet = records.with_findings(fleet, findings, encoding)
-    return fleet if fleet.rul is None or fleet.roles.rul else _last_life_only(fleet)
+    return fleet if fleet.rul is None or fleet.roles.rul else _last_life_only(fleet, fleet.rul)
 
 
 def _is_recording(table: Table, options: RoleOptions) -> bool:
@@ -146,9 +142,7 @@ def _one_row_per_flight(
     kept = cruise.in_cruise(table, phase, order, flight)
     lacking = np.count_nonzero(np.bincount(flight, kept) == 0)
     if lacking:
-        note(
-            f"{lacking:,} of {flight[-1] + 1:,} flights have no steady cruise, so their evidence is unknown."
-        )
+        note(f"{lacking:,} of {flight[-1] + 1:,} flights have no steady cruise, so their evidence is unknown.")
     rows = order[fresh]
     rows[flight[kept]] = order[kept]
     return cruise.cruise_means(values, kept, flight), rows
@@ -178,9 +172,7 @@ def _remaining_life(table: Table, fleet: Fleet, rows: np.ndarray, run_to_failure
     if roles.rul:
         given = table.numbers(roles.rul)
         if (given < 0).any():
-            cells.refuse(
-                table.frame[roles.rul], given < 0, "is negative. Empty it if the engine is in service."
-            )
+            cells.refuse(table.frame[roles.rul], given < 0, "is negative. Empty it if the engine is in service.")
         life = given[rows]
     if roles.failed:
         failed = np.bincount(fleet.engine, cells.flags(table.frame[roles.failed])[rows]) > 0
@@ -188,7 +180,7 @@ def _remaining_life(table: Table, fleet: Fleet, rows: np.ndarray, run_to_failure
     return life
 
 
-def _last_life_only(fleet: Fleet) -> Fleet:
+def _last_life_only(fleet: Fleet, rul: np.ndarray) -> Fleet:
     """A history that ends in failure says nothing of how long the engine would have lasted before a repair."""
     run = fleet.lives().run
-    return replace(fleet, rul=np.where(run == run[fleet.engines.ends][fleet.engine], fleet.rul, np.nan))
+    return replace(fleet, rul=np.where(run == run[fleet.engines.ends][fleet.engine], rul, np.nan))

@@ -45,28 +45,16 @@ def with_findings(fleet: Fleet, source: Source, encoding: str) -> Fleet:
     classes = (nominal, *sorted(set(entries.what[faulty]), key=key))
     removal = np.full(len(fleet), UNLABELLED, np.int16)
     starts, ends = fleet.engines.starts, fleet.engines.ends
-    for engine, when, cause in zip(
-        entries.engine[faulty], entries.when[faulty], entries.what[faulty], strict=True
-    ):
-        row = (
-            starts[engine]
-            + np.searchsorted(entries.flown[starts[engine] : ends[engine] + 1], when, "right")
-            - 1
-        )
+    for engine, when, cause in zip(entries.engine[faulty], entries.when[faulty], entries.what[faulty], strict=True):
+        row = starts[engine] + np.searchsorted(entries.flown[starts[engine] : ends[engine] + 1], when, "right") - 1
         if row < starts[engine]:
             note(f"A finding for engine {fleet.units[engine]} predates its flights, and is left out.")
         elif removal[row] not in (UNLABELLED, classes.index(cause)):
             causes = f"{classes[removal[row]]} and {cause}"
-            raise InputError(
-                f"{source}: one removal of {fleet.units[engine]} has {causes}. Keep the main cause."
-            )
+            raise InputError(f"{source}: one removal of {fleet.units[engine]} has {causes}. Keep the main cause.")
         else:
             removal[row] = classes.index(cause)
-    events = (
-        np.full((len(fleet), len(EVENT_KINDS)), NEVER)
-        if fleet.last_event is None
-        else fleet.last_event.copy()
-    )
+    events = np.full((len(fleet), len(EVENT_KINDS)), NEVER) if fleet.last_event is None else fleet.last_event.copy()
     events[:, 1] = np.maximum(events[:, 1], _last_event(fleet, entries, faulty, same_flight_apart=False))
     roles, labels = replace(fleet.roles, label=None, nominal=nominal), np.zeros(len(fleet), np.int16)
     return replace(fleet, roles=roles, classes=classes, labels=labels, removal=removal, last_event=events)
@@ -117,9 +105,7 @@ def _column(table: Table, spellings: tuple[str, ...]) -> pd.Series:
     name = table.column(*spellings)
     if name is None:
         wanted = listing(dict.fromkeys(filter(None, spellings)))
-        raise InputError(
-            f"one column must be named one of: {wanted}. The header has: {listing(table.columns)}."
-        )
+        raise InputError(f"one column must be named one of: {wanted}. The header has: {listing(table.columns)}.")
     return table.frame[name]
 
 

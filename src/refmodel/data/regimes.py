@@ -35,9 +35,7 @@ class Regimes:
         centres = np.array([group.mean(axis=0) for group in groups])
         low, high = (np.array([np.quantile(g, q, axis=0) for g in groups]) for q in (0.001, 0.999))
         within, size = (known - centres[regime]).std(axis=0), np.abs(known).max(axis=0)
-        margin = np.maximum(
-            _MARGIN * (high - low), np.maximum(_TIGHT * np.ptp(centres, axis=0), 0.002 * size)
-        )
+        margin = np.maximum(_MARGIN * (high - low), np.maximum(_TIGHT * np.ptp(centres, axis=0), 0.002 * size))
         gain = 1 / np.where(within > 1e-9 * size, within, np.inf)
         return Regimes(centres, known.std(axis=0) + 1e-9 * size + 1e-300, gain, low - margin, high + margin)
 

@@ -52,9 +52,7 @@ def _split(names: Names) -> list[str]:
 
 def _several(table: Table, names: Names) -> tuple[str, ...]:
     whole = table.column(names) if isinstance(names, str) else None  # A name may itself hold a comma.
-    return (
-        (whole,) if whole else tuple(dict.fromkeys(choose(n, table.columns, "column") for n in _split(names)))
-    )
+    return (whole,) if whole else tuple(dict.fromkeys(choose(n, table.columns, "column") for n in _split(names)))
 
 
 def _one(table: Table, given: str | None, default: str | None) -> str | None:
@@ -63,9 +61,7 @@ def _one(table: Table, given: str | None, default: str | None) -> str | None:
     return None if key(given) == "none" else choose(given, table.columns, "column")
 
 
-def settle(
-    table: Table, options: RoleOptions, learning: bool, needs_label: bool, monitors: Sequence[str]
-) -> Roles:
+def settle(table: Table, options: RoleOptions, learning: bool, needs_label: bool, monitors: Sequence[str]) -> Roles:
     """Roles for a table seen afresh. For learning, a role that is needed but not found stops the work."""
     arff = table.kind == "arff"
     unit = _one(table, options.unit, None if arff else "unit")
@@ -96,11 +92,7 @@ def settle(
 def recall(table: Table, known: Roles, options: RoleOptions) -> Roles:
     """A model's roles, under this table's spelling of them."""
     wanted = [*known.conditions, *known.features]
-    wanted += [
-        name
-        for name, given in ((known.unit, options.unit), (known.cycle, options.cycle))
-        if name and not given
-    ]
+    wanted += [name for name, given in ((known.unit, options.unit), (known.cycle, options.cycle)) if name and not given]
     absent = [name for name in wanted if table.column(name) is None]
     if absent:
         raise InputError(
@@ -134,9 +126,7 @@ def _with_features(table: Table, roles: Roles, options: RoleOptions, monitors: s
     states = tuple(name for name in table.columns if key(name) in monitors and name not in taken)
     categorical += states
     if options.features is None:
-        chosen = tuple(
-            n for n in table.columns if n not in taken and (n in categorical or _is_evidence(table, n))
-        )
+        chosen = tuple(n for n in table.columns if n not in taken and (n in categorical or _is_evidence(table, n)))
     features = tuple(dict.fromkeys(chosen + indicators + states))
     sensors = tuple(n for n in features if n not in categorical and cells.holds_numbers(table.frame[n]))
     categories = tuple(name for name in features if name not in sensors)

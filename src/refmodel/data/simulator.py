@@ -61,23 +61,19 @@ def simulate(
         _spoil(table, sensor_fault, engine, cycle > flights // 2)
     table.insert(0, "unit", pd.Categorical.from_codes(engine, plan.unit))
     table.insert(1, "cycle", cycle)
-    table["fault"] = pd.Categorical.from_codes(
-        np.where(sick, own["module"] + 1, 0), ["nominal", *turbofan.MODULES]
-    )
+    table["fault"] = pd.Categorical.from_codes(np.where(sick, own["module"] + 1, 0), ["nominal", *turbofan.MODULES])
     table["rul"] = np.where(np.isfinite(own["life"]) & (cycle <= own["mended"]), own["life"] - cycle, np.nan)
     table[SIMULATED] = True
     table["fault"] = table["fault"].cat.remove_unused_categories()
     return Simulation(table, _findings(plan, lengths), _events(plan, lengths))
 
 
-def _plan(
-    rng: np.random.Generator, engines: int, flights: int, faults: list[str], faulty: float
-) -> pd.DataFrame:
+def _plan(rng: np.random.Generator, engines: int, flights: int, faults: list[str], faulty: float) -> pd.DataFrame:
     sick = rng.permutation(engines) < round(faulty * engines * bool(faults))
     modules = np.array([turbofan.MODULES.index(name) for name in faults] or [0])
     onset = np.where(sick, np.ceil(flights * rng.uniform(0.15, 0.7, engines)), np.inf)
     plan = {"module": modules[np.cumsum(sick) % len(modules)], "onset": onset}
-    plan["life"] = onset + np.ceil(flights * rng.uniform(0.5, 0.85, engines))
+    plan["life"] = onset + np.ceil(flights * rng.uniform(0.45, 0.7, engines))
     plan["flow_share"] = rng.uniform(0.5, 1.0, engines)
     plan["age"] = rng.uniform(0, 1500, engines)  # Flights before the record starts, which set the wear.
     return pd.DataFrame(plan).assign(washed=np.inf, mended=np.inf, overhaul=False)
@@ -85,7 +81,7 @@ def _plan(
 
 def _maintain(rng: np.random.Generator, plan: pd.DataFrame, flights: int) -> None:
     plan["washed"] = np.ceil(flights * rng.uniform(0.2, 0.8, len(plan)))
-    removal = plan.onset + np.ceil(flights * rng.uniform(0.25, 0.45, len(plan)))
+    removal = plan.onset + np.ceil(flights * rng.uniform(0.25, 0.4, len(plan)))
     plan["mended"] = removal.where((rng.random(len(plan)) < 0.5) & (removal < flights), np.inf)
     plan["overhaul"] = rng.random(len(plan)) < 0.3
 
@@ -106,9 +102,7 @@ def _health(
     health[cycle > own["washed"], :6] *= 0.5  # A wash removes the compressors' fouling.
     rows = np.flatnonzero(sick)
     onset, life, jump, module = (own[name][rows] for name in ("onset", "life", "jump", "module"))
-    loss = jump + (_FAILURE - jump) * np.expm1(
-        1.5 * (cycle[rows] - onset + 1) / (life - onset + 1)
-    ) / np.expm1(1.5)
+    loss = jump + (_FAILURE - jump) * np.expm1(1.5 * (cycle[rows] - onset + 1) / (life - onset + 1)) / np.expm1(1.5)
     health[rows, 2 * module] -= loss
     turbine = module >= turbofan.MODULES.index("hpt")  # A worn turbine passes more flow; a compressor less.
     health[rows, 2 * module + 1] += np.where(turbine, 1, -1) * loss * own["flow_share"][rows]

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -22,7 +23,7 @@ from refmodel.errors import InputError, located
 from refmodel.files import PathLike
 from refmodel.names import choose, find
 
-Source = PathLike | pd.DataFrame
+Source: TypeAlias = PathLike | pd.DataFrame
 _TOO_BIG = "Save the table as a folder of Parquet files, split by engine."
 
 
@@ -83,9 +84,7 @@ def _readable(encoding: str) -> Iterator[None]:
 def read_numbers(path: PathLike) -> np.ndarray:
     """A file with one number per line."""
     with located(path), _readable("utf-8"):
-        lines = pd.Series(
-            _content(Path(path)).decode("utf-8-sig").splitlines(), name="remaining life", dtype=object
-        )
+        lines = pd.Series(_content(Path(path)).decode("utf-8-sig").splitlines(), name="remaining life", dtype=object)
         values = cells.numbers(lines.set_axis(lines.index + 1))
     return values[~np.isnan(values)]
 
@@ -148,9 +147,7 @@ def _parquet(content: bytes) -> pd.DataFrame:
     import pyarrow.parquet
 
     file = pyarrow.parquet.ParquetFile(pa.py_buffer(content))
-    limits.at_most(
-        file.metadata.num_rows * file.metadata.num_columns, limits.TABLE_BYTES // 4, "cells", _TOO_BIG
-    )
+    limits.at_most(file.metadata.num_rows * file.metadata.num_columns, limits.TABLE_BYTES // 4, "cells", _TOO_BIG)
     frame = file.read().to_pandas()
     nested = [field.name for field in file.schema_arrow if pa.types.is_nested(field.type)]
     if nested:

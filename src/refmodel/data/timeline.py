@@ -34,7 +34,7 @@ class Timeline:
             self._resumed = memory.known[engine[self._engine_starts]]
         if memory is not None:
             era = np.full(len(engine), -1e18) if era is None else era
-            if self._resumed.any():
+            if memory.known is not None and self._resumed.any():
                 earlier = memory.before[f"{name}.era"][engine]
                 self._resumed &= (era <= earlier)[self._engine_starts]
                 era = np.where(memory.known[engine], np.maximum(era, earlier), era)
@@ -146,7 +146,5 @@ class Timeline:
 
     def _remember(self, name: str, values: np.ndarray) -> np.ndarray:
         if self.memory is not None:
-            self.memory.after[f"{self.name}.{name}"] = values[
-                np.append(self._engine_starts[1:], len(values)) - 1
-            ]
+            self.memory.after[f"{self.name}.{name}"] = values[np.append(self._engine_starts[1:], len(values)) - 1]
         return values

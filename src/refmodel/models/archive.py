@@ -17,11 +17,7 @@ T = TypeVar("T")
 
 def save(path: files.PathLike, kind: str, value: object, members: Sequence[bytes] = ()) -> None:
     content = TypeAdapter(type(value)).dump_python(value, mode="json")
-    parts = {
-        "model.json": json.dumps(
-            {"format": FORMAT, "kind": kind, "content": content}, allow_nan=False
-        ).encode()
-    }
+    parts = {"model.json": json.dumps({"format": FORMAT, "kind": kind, "content": content}, allow_nan=False).encode()}
     parts |= {f"members/{number:04}.ubj": member for number, member in enumerate(members)}
     with files.replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
         for name, part in parts.items():
@@ -34,14 +30,10 @@ def load(path: files.PathLike, kind: str, shape: type[T]) -> tuple[T, tuple[byte
     try:
         with zipfile.ZipFile(path) as archive:
             size = sum(member.file_size for member in archive.infolist())
-            limits.at_most(
-                size, limits.ARCHIVE_BYTES, f"bytes unpacked from {path}", "Is this the right file?"
-            )
+            limits.at_most(size, limits.ARCHIVE_BYTES, f"bytes unpacked from {path}", "Is this the right file?")
             stored: dict[str, Any] = json.loads(archive.read("model.json"))
             if stored["format"] > FORMAT:
-                raise InputError(
-                    f"{path} has format {stored['format']}, from a newer version. Upgrade refmodel."
-                )
+                raise InputError(f"{path} has format {stored['format']}, from a newer version. Upgrade refmodel.")
             if stored["kind"] != kind:
                 raise InputError(f"{path} holds a {stored['kind']}, not a {kind}.")
             members = sorted(name for name in archive.namelist() if name.startswith("members/"))

@@ -15,9 +15,7 @@ _SPELLINGS = dict.fromkeys(("accepted", "yes", "y", "true"), "accept") | dict.fr
 Decision = Annotated[
     Literal["open", "accept", "reject"], BeforeValidator(lambda text: _SPELLINGS.get(key(text), key(text)))
 ]
-Kind = Literal[
-    "add link", "remove link", "detection", "false alarm", "threshold", "new monitor", "compound monitor"
-]
+Kind = Literal["add link", "remove link", "detection", "false alarm", "threshold", "new monitor", "compound monitor"]
 
 
 class Change(Entry):
@@ -35,9 +33,7 @@ class Change(Entry):
         """The monitor's new content. No detection is left below the false alarm."""
         content = old.model_dump(exclude_defaults=True) if old else {}
         content |= self.model_dump(exclude={"monitor", "detects", "unlink"}, exclude_defaults=True)
-        detects = {
-            m: p for m, p in (content.get("detects", {}) | self.detects).items() if m not in self.unlink
-        }
+        detects = {m: p for m, p in (content.get("detects", {}) | self.detects).items() if m not in self.unlink}
         floor = content.get("false_alarm", 0)
         return content | {"detects": {mode: max(detection, floor) for mode, detection in detects.items()}}
 
@@ -67,8 +63,8 @@ class Proposal(Entry):
     says: str
     change: Change
     counts: dict[str, Count] = {}
-    stability: Number = Field(0.0, description="The share of folds that propose it too.")
-    effect: Scores | None = Field(None, description="Its own change to the held-out scores.")
+    stability: Number = Field(default=0.0, description="The share of folds that propose it too.")
+    effect: Scores | None = Field(default=None, description="Its own change to the held-out scores.")
 
 
 class Proposals(Entry):
@@ -84,6 +80,4 @@ class Proposals(Entry):
         content = self.model_dump(exclude_none=True)
         for entry, proposal in zip(content["proposals"], self.proposals, strict=True):
             entry["change"] = proposal.change.model_dump(exclude_defaults=True)
-        return "# Set each decision to accept or reject, then run `reasoner apply`.\n" + yaml_file.dump(
-            content
-        )
+        return "# Set each decision to accept or reject, then run `reasoner apply`.\n" + yaml_file.dump(content)

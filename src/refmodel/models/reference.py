@@ -41,9 +41,7 @@ class Threshold(Entry):
 
 class Monitor(Entry):
     false_alarm: Probability = Field(description="P(indicts | no failure mode).")
-    detects: dict[str, Probability] = Field(
-        {}, description="P(indicts | this mode alone), false alarms included."
-    )
+    detects: dict[str, Probability] = Field({}, description="P(indicts | this mode alone), false alarms included.")
     when: Threshold | None = None
     all_of: list[str] = Field([], description="Indicts when all of these monitors do, and speaks for them.")
     any_of: list[str] = Field([], description="Indicts when any of these monitors does, and speaks for them.")
@@ -59,18 +57,14 @@ class Monitor(Entry):
     def _consistent(self) -> Self:
         for mode, detection in self.detects.items():
             if detection < self.false_alarm:
-                complaint = (
-                    f"detection of {mode!r}, {detection:g}, is below the false alarm, {self.false_alarm:g}."
-                )
+                complaint = f"detection of {mode!r}, {detection:g}, is below the false alarm, {self.false_alarm:g}."
                 raise Mistake(
                     f"{complaint} Detection includes false alarms: raise it, or remove the link.",
                     "detects",
                     mode,
                 )
         if sum(map(bool, (self.when, self.all_of, self.any_of))) > 1 or len(self.members) == 1:
-            raise Mistake(
-                "give just one of `when`, `all_of` and `any_of`; the last two take at least two monitors."
-            )
+            raise Mistake("give just one of `when`, `all_of` and `any_of`; the last two take at least two monitors.")
         return self
 
 
@@ -93,9 +87,7 @@ class ReferenceSpec(Entry):
             {key(name): name for name in self.monitors},
         )
         for reserved in {NOMINAL, UNKNOWN} & modes.keys():
-            raise Mistake(
-                f"{reserved!r} is an answer of its own. Rename this mode.", "failure_modes", reserved
-            )
+            raise Mistake(f"{reserved!r} is an answer of its own. Rename this mode.", "failure_modes", reserved)
         spoken_for: set[str] = set()
         for name, monitor in self.monitors.items():
             for mode in [mode for mode in monitor.detects if mode not in self.failure_modes]:
@@ -112,14 +104,10 @@ class ReferenceSpec(Entry):
             for at, typed in enumerate(monitor.members):
                 place = "monitors", name, "all_of" if monitor.all_of else "any_of"
                 if key(typed) not in monitors:
-                    raise Mistake(
-                        f"there is no monitor {typed!r}. {hint(typed, list(self.monitors))}", *place
-                    )
+                    raise Mistake(f"there is no monitor {typed!r}. {hint(typed, list(self.monitors))}", *place)
                 member = monitor.members[at] = monitors[key(typed)]
                 if member in spoken_for or self.monitors[member].members:
-                    raise Mistake(
-                        f"{member!r} is, or is already in, a compound monitor. Use it once.", *place
-                    )
+                    raise Mistake(f"{member!r} is, or is already in, a compound monitor. Use it once.", *place)
                 spoken_for.add(member)
         return self
 

@@ -31,8 +31,6 @@ class Validation:
     def confusion(self) -> pd.DataFrame:
         """True classes down, answers across."""
         answers = [*self.classes, UNKNOWN]
-        cells = np.bincount(
-            self.truth.astype(int) * len(answers) + self.predicted, minlength=len(answers) ** 2
-        )
+        cells = np.bincount(self.truth.astype(int) * len(answers) + self.predicted, minlength=len(answers) ** 2)
         table = pd.DataFrame(cells.reshape(len(answers), -1)[:-1], list(self.classes), answers)
         return table if table.iloc[:, -1].any() else table.iloc[:, :-1]

@@ -73,9 +73,7 @@ E = TypeVar("E", bound=Entry)
 
 def read_text(path: PathLike) -> str:
     try:
-        limits.at_most(
-            Path(path).stat().st_size, limits.YAML_BYTES, f"bytes in {path}", "Is this the right file?"
-        )
+        limits.at_most(Path(path).stat().st_size, limits.YAML_BYTES, f"bytes in {path}", "Is this the right file?")
         return Path(path).read_text(encoding="utf-8-sig")
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Check the path.") from None
@@ -96,9 +94,7 @@ def parse(text: str, kind: type[E], source: object) -> E:
         reader.refuse(1, "the file is empty, or is not a mapping that starts with `format: 1`.")
     version = next((str(value) for name, value in content.items() if key(name) == "format"), "")
     if version.isdecimal() and float(version) > FORMAT:
-        reader.refuse(
-            reader.line(("format",)), f"format {version} is from a newer version. Upgrade refmodel."
-        )
+        reader.refuse(reader.line(("format",)), f"format {version} is from a newer version. Upgrade refmodel.")
     try:
         return kind.model_validate(content)
     except ValidationError as error:
@@ -142,11 +138,11 @@ class _Reader:
         starts = (event for event in self.events if isinstance(event, yaml.NodeEvent))
         documents = [(event, self._value(event, ())) for event in starts]
         if len(documents) > 1 and documents[1][1] is not None:
-            self.refuse(documents[1][0].start_mark.line + 1, "a second document starts. Keep one per file.")
+            self.refuse(_line(documents[1][0]), "a second document starts. Keep one per file.")
         return documents[0][1] if documents else None
 
     def _value(self, event: Any, place: Place) -> Any:
-        line, before = event.start_mark.line + 1, self.values
+        line, before = _line(event), self.values
         self.values += 1
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:
@@ -161,9 +157,7 @@ class _Reader:
         elif len(place) >= limits.YAML_DEPTH:
             self.refuse(line, f"nesting is past the limit of {limits.YAML_DEPTH} levels.")
         else:
-            value = (
-                self._mapping(place) if isinstance(event, yaml.MappingStartEvent) else self._sequence(place)
-            )
+            value = self._mapping(place) if isinstance(event, yaml.MappingStartEvent) else self._sequence(place)
         if event.anchor:
             self.anchors[event.anchor] = value, self.values - before
         return value
@@ -171,7 +165,7 @@ class _Reader:
     def _sequence(self, place: Place) -> list[Any]:
         items: list[Any] = []
         while not isinstance(event := next(self.events), yaml.SequenceEndEvent):
-            self.lines[*place, len(items)] = event.start_mark.line + 1
+            self.lines[*place, len(items)] = _line(event)
             items.append(self._value(event, (*place, len(items))))
         return items
 
@@ -179,16 +173,18 @@ class _Reader:
         entries: dict[str, Any] = {}
         seen: dict[str, int] = {}
         while not isinstance(event := next(self.events), yaml.MappingEndEvent):
-            line = event.start_mark.line + 1
+            line = _line(event)
             if not isinstance(event, yaml.ScalarEvent) or not (name := tidy(event.value)):
                 self.refuse(line, "a name must be plain text. Put it in quotes.")
             if key(name) in seen:
-                self.refuse(
-                    line, f"{name!r} is given again, after line {seen[key(name)]}. Rename or remove one."
-                )
+                self.refuse(line, f"{name!r} is given again, after line {seen[key(name)]}. Rename or remove one.")
             seen[key(name)] = self.lines[*place, name] = line
             entries[name] = self._value(next(self.events), (*place, name))
         return {**entries.pop("<<"), **entries} if isinstance(entries.get("<<"), dict) else entries
+
+
+def _line(event: Any) -> int:
+    return event.start_mark.line + 1
 
 
 def dump(content: Any) -> str:

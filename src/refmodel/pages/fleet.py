@@ -30,9 +30,7 @@ def write_fleet_page(fleet: Fleet, panel: Panel, question: Question, path: PathL
     detailed = fleet.take(pd.Index(fleet.units).isin(chosen)[fleet.engine])
     history = ask(Parts.of(detailed), panel, replace(question, each_flight=True))
     model = panel.models[0]
-    indicators = (
-        model.observer.indicators if model.observer else model.reference_indicators or Indicators(fleet.roles)
-    )
+    indicators = model.observer.indicators if model.observer else model.reference_indicators or Indicators(fleet.roles)
     detailed = detailed.aligned(indicators.roles)
     evidence = indicators.read(detailed, detailed.spans())
     moved = known_mean(evidence.drift**2) if indicators.baseline else np.ones(len(indicators.roles.sensors))
@@ -88,22 +86,17 @@ def _engines(fleet: Fleet, history: pd.DataFrame, drift: np.ndarray, digits: int
     """`history` is in the fleet's order. A long record is thinned."""
     names, engines = results.hypotheses(history), []
     probabilities = history[[f"p_{name}" for name in names]].to_numpy()
-    for unit, start, end in zip(fleet.units, fleet.engines.starts, fleet.engines.ends, strict=True):
+    for unit, start, end in zip(fleet.units, fleet.engines.starts.tolist(), fleet.engines.ends.tolist(), strict=True):
         rows = np.unique(np.linspace(start, end, _POINTS).round().astype(int))
         own, likeliest = (
             history.iloc[rows],
             np.argsort(-np.nan_to_num(probabilities[rows]).max(axis=0), kind="stable"),
         )
-        engine: dict[str, Any] = {
-            name: values for name, values in _rows(own).items() if name not in ("unit", "alert")
-        }
-        engine["beliefs"] = [
-            [at, compact(probabilities[rows, at], 2)] for at in sorted(likeliest[:_CLASSES].tolist())
-        ]
+        engine: dict[str, Any] = {name: values for name, values in _rows(own).items() if name not in ("unit", "alert")}
+        engine["beliefs"] = [[at, compact(probabilities[rows, at], 2)] for at in sorted(likeliest[:_CLASSES].tolist())]
         engine |= {name: compact(own[name], 1) for name in ("rul_low", "rul_high") if name in own}
         engines.append(
-            engine
-            | {"unit": unit, "drift": compact(drift[rows].T, digits), "events": _events(fleet, start, end)}
+            engine | {"unit": unit, "drift": compact(drift[rows].T, digits), "events": _events(fleet, start, end)}
         )
     return engines
 
@@ -128,8 +121,7 @@ def _correlations(fleet: Fleet, indicators: Indicators, shown: np.ndarray) -> li
         regime = regimes.assign(fleet.conditions)
         for number, centre in enumerate(regimes.centres):
             where = ", ".join(
-                f"{name} {value:.3g}"
-                for name, value in zip(fleet.roles.conditions[:3], centre.round(2), strict=False)
+                f"{name} {value:.3g}" for name, value in zip(fleet.roles.conditions[:3], centre.round(2), strict=False)
             )
             groups.append((f"Regime {number + 1}: {where}", regime == number))
     return [(title, compact(readings[rows].corr(), 2)) for title, rows in groups] if len(shown) > 1 else []
@@ -146,8 +138,13 @@ def _paths(fleet: Fleet, residuals: np.ndarray, history: pd.DataFrame) -> list[d
     for engine in np.unique(np.linspace(0, len(fleet.units) - 1, _PATHS).astype(int)):
         start, end = timeline.starts[engine], timeline.ends[engine]
         rows = np.unique(np.linspace(start, end, 60).round().astype(int))
-        paths.append({
-            "unit": fleet.units[engine], "fault": history["fault"].iloc[end], "pc2": round(float(components[end, 1]), 2),
-            "cycle": fleet.cycle[rows].tolist(), "pc1": compact(components[rows, 0], 2),
-        })  # fmt: skip
+        paths.append(
+            {
+                "unit": fleet.units[engine],
+                "fault": history["fault"].iloc[end],
+                "pc2": round(float(components[end, 1]), 2),
+                "cycle": fleet.cycle[rows].tolist(),
+                "pc1": compact(components[rows, 0], 2),
+            }
+        )
     return paths

@@ -18,9 +18,7 @@ def write_page(template: str, path: files.PathLike, **content: Any) -> None:
         undefined=jinja2.StrictUndefined,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    files.write_text(
-        path, environment.get_template(template).render(plotly=Markup(get_plotlyjs()), **content)
-    )
+    files.write_text(path, environment.get_template(template).render(plotly=Markup(get_plotlyjs()), **content))
 
 
 def compact(values: Any, digits: int) -> list[Any]:

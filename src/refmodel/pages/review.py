@@ -24,9 +24,7 @@ def write_review_page(review: Review, proposals: Proposals, path: PathLike) -> N
     abridged = len(monitors) > _MOST_DRAWN_MONITORS
     if abridged:
         monitors = {change.monitor: monitors[change.monitor] for change in changes[:_MOST_DRAWN_MONITORS]}
-        modes = {
-            name: mode for name, mode in modes.items() if any(name in m.detects for m in monitors.values())
-        }
+        modes = {name: mode for name, mode in modes.items() if any(name in m.detects for m in monitors.values())}
     pictures = [
         graphs.reference_graph(modes, monitors, spec.monitors),
         graphs.network_graph(
@@ -52,23 +50,20 @@ def write_review_page(review: Review, proposals: Proposals, path: PathLike) -> N
 
 def _distribution(proposal: Proposal, review: Review) -> dict[str, Any]:
     """Each class's rate of indictment, and for a threshold its readings too."""
-    plot: dict[str, Any] = {
-        "counts": [{"name": name, **count.model_dump()} for name, count in proposal.counts.items()]
-    }
+    plot: dict[str, Any] = {"counts": [{"name": name, **count.model_dump()} for name, count in proposal.counts.items()]}
     when = proposal.change.when
-    values = when and review.cases.reading(when.indicator)
+    values = review.cases.reading(when.indicator) if when else None
     if when is None or values is None:
         return plot
-    edges, series = np.linspace(*np.nanquantile(values, [0.002, 0.998]), 41), []
+    low, high = np.nanquantile(values, [0.002, 0.998])
+    edges, series = np.linspace(low, high, 41), []
     for label, name in enumerate([NOMINAL, *review.spec.failure_modes]):
         own = values[(review.cases.labels == label) & ~np.isnan(values)]
         if name in proposal.counts and len(own):
             series.append(
                 {
                     "name": name,
-                    "share": compact(
-                        100 * np.histogram(own.clip(edges[0], edges[-1]), edges)[0] / len(own), 2
-                    ),
+                    "share": compact(100 * np.histogram(own.clip(edges[0], edges[-1]), edges)[0] / len(own), 2),
                 }
             )
     limit = when.below if when.above is None else when.above

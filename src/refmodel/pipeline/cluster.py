@@ -12,9 +12,7 @@ from refmodel.errors import DataNote, InputError, note
 
 
 @contextmanager
-def cluster(
-    workers: int | None = None, scheduler: str | None = None, memory_limit: str = "auto"
-) -> Iterator[Spread]:
+def cluster(workers: int | None = None, scheduler: str | None = None, memory_limit: str = "auto") -> Iterator[Spread]:
     """A `map` over a running cluster, or over local worker processes that listen on this machine alone."""
     try:
         from distributed import Client, LocalCluster
@@ -24,15 +22,18 @@ def cluster(
         try:
             address = scheduler or stack.enter_context(
                 LocalCluster(
-                    n_workers=workers, threads_per_worker=1, memory_limit=memory_limit, host="127.0.0.1",
-                    dashboard_address=None, scheduler_kwargs={"dashboard_address": "127.0.0.1:0"}, silence_logs=logging.CRITICAL,
+                    n_workers=workers,
+                    threads_per_worker=1,
+                    memory_limit=memory_limit,
+                    host="127.0.0.1",
+                    dashboard_address=None,
+                    scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+                    silence_logs=logging.CRITICAL,
                 )
-            )  # fmt: skip
+            )
             client = stack.enter_context(Client(address, timeout=10))
         except (OSError, ValueError, RuntimeError) as error:
-            raise InputError(
-                f"cannot use the cluster: {error}. Check its address and memory limit."
-            ) from None
+            raise InputError(f"cannot use the cluster: {error}. Check its address and memory limit.") from None
         yield spread_over(client)
 
 

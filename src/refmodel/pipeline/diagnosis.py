@@ -50,9 +50,7 @@ class Panel:
     def convene(parts: Parts, model: FleetModel | ReferenceModel | None, settings: Settings) -> "Panel":
         if isinstance(model, FleetModel):
             return Panel((model,))
-        if model is not None and (
-            model.indicators or not (parts.roles.label and model.needs_baseline(parts.sample))
-        ):
+        if model is not None and (model.indicators or not (parts.roles.label and model.needs_baseline(parts.sample))):
             return Panel((FleetModel(parts.roles).with_reference(model),))
         fleet = learning.labelled(parts.sample, settings, model)
         fold = assign_folds(fleet.labels, learning.FOLDS, fleet.engine, settings.seed)
@@ -81,10 +79,7 @@ class Panel:
 
 def _shared_life_settings(fleet: Fleet, fold: np.ndarray, settings: Settings) -> Settings:
     """All folds forecast to one horizon, or none forecasts."""
-    if (
-        min(forecaster.failures(fleet.take(fold != number)) for number in np.unique(fold))
-        < forecaster.LEAST_FAILURES
-    ):
+    if min(forecaster.failures(fleet.take(fold != number)) for number in np.unique(fold)) < forecaster.LEAST_FAILURES:
         note("Too few engines have a known failure to judge remaining life without a model.")
         return replace(settings, remaining_life=False)
     return replace(settings, horizon=settings.horizon or forecaster.default_horizon(fleet))
@@ -117,14 +112,8 @@ def arranged(table: pd.DataFrame, nominal: str | None, question: Question) -> pd
 
 
 def _judge_part(panel: Panel, question: Question, part: Fleet) -> pd.DataFrame:
-    jobs = [
-        (model, fleet, rows)
-        for model, fleet in panel.assigned(part)
-        for rows in pieces(model, fleet, question)
-    ]
-    return pd.concat(
-        parallel.each(lambda job: judge(job[0], job[1].take(job[2]), question), jobs, len(part) * 20)
-    )
+    jobs = [(model, fleet, rows) for model, fleet in panel.assigned(part) for rows in pieces(model, fleet, question)]
+    return pd.concat(parallel.each(lambda job: judge(job[0], job[1].take(job[2]), question), jobs, len(part) * 20))
 
 
 def pieces(model: FleetModel, fleet: Fleet, question: Question) -> list[slice]:
@@ -152,9 +141,7 @@ def judge(
         same = method == model.handoff_method and not question.priors
         handed = diagnosis if same else model.judge(fleet, model.handoff_method, memory=memory.get("handoff"))
         aligned, probabilities = fleet.aligned(model.roles), np.nan_to_num(handed.probabilities)
-        forecast = model.forecaster.forecast(
-            aligned, probabilities, rows, question.within, memory.get("forecast")
-        )
+        forecast = model.forecaster.forecast(aligned, probabilities, rows, question.within, memory.get("forecast"))
     elif question.within is not None:
         raise InputError("--within needs a model with remaining life.")
     if not model.uses_reference(method):
@@ -165,9 +152,7 @@ def judge(
 def _note_blank_flights(model: FleetModel, fleet: Fleet) -> None:
     baseline = model.observer and model.observer.indicators.baseline
     if baseline:
-        outside = baseline.regimes.outside(fleet.conditions, baseline.regimes.assign(fleet.conditions)).any(
-            axis=0
-        )
+        outside = baseline.regimes.outside(fleet.conditions, baseline.regimes.assign(fleet.conditions)).any(axis=0)
         if outside.any():
             names = listing(np.array(fleet.roles.conditions)[outside])
             note(f"Some flights have {names} far outside the training data, so their evidence is unknown.")

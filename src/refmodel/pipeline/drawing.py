@@ -30,9 +30,7 @@ def part_for(model: FleetModel | ReferenceModel, method: str | None) -> Network 
     return model.reference if model.uses_reference(method) and model.reference else model.networks[method]
 
 
-def draw(
-    model: FleetModel | ReferenceModel, method: str | None = None, fault: str = "all"
-) -> graphviz.Digraph:
+def draw(model: FleetModel | ReferenceModel, method: str | None = None, fault: str = "all") -> graphviz.Digraph:
     part = part_for(model, method)
     if isinstance(part, ReferenceModel):
         modes, monitors = part.spec.failure_modes, part.spec.monitors

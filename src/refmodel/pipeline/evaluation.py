@@ -56,25 +56,25 @@ class _Case:
 
 
 def evaluate(
-    fleet: Fleet | Parts, settings: Settings | None = None, *, fault: str = "all", folds: int = 10, paper: bool = False,
+    fleet: Fleet | Parts,
+    settings: Settings | None = None,
+    *,
+    fault: str = "all",
+    folds: int = 10,
+    paper: bool = False,
     reference: ReferenceModel | None = None,
-) -> Evaluation:  # fmt: skip
-    """Whole engines per fold, with everything fitted inside it; or with `paper`, columns as they stand and folds by row."""
+) -> Evaluation:
+    """Whole engines per fold, with everything fitted inside it. `paper` takes raw columns and folds by row."""
     settings, parts = settings or Settings(), Parts.of(fleet)
     sample = learning.labelled(parts.sample, settings)
     cases = _cases(sample, fault)
     fold = assign_folds(sample.labels, folds, None if paper else sample.engine, settings.seed)
     folds = int(fold.max()) + 1
     for label, name in enumerate(sample.classes):
-        count = (
-            len(np.unique(sample.engine[sample.labels == label]))
-            if not paper
-            else np.sum(sample.labels == label)
-        )
+        count = len(np.unique(sample.engine[sample.labels == label])) if not paper else np.sum(sample.labels == label)
         if count < folds:
-            note(
-                f"Class {name!r} has {count} {'engines' if sample.tracked and not paper else 'rows'}, fewer than the {folds} folds."
-            )
+            counted = "engines" if sample.tracked and not paper else "rows"
+            note(f"Class {name!r} has {count} {counted}, fewer than the {folds} folds.")
     tallies: dict[tuple[_Case, str], Tally] = {}
     curve: list[dict[str, Any]] = []
     if paper:
@@ -89,9 +89,7 @@ def evaluate(
         everything = parts if parts.sampled and not sample.model_labelled else Parts.of(sample)
         tallies = reduce(_merged, everything.map(partial(_tally, models, fold_of, folds), "Scoring"))
         if sample.roles.nominal is not None and sample.tracked:
-            curve = _alert_curve(
-                cases[-1], sample, fold_of, [models[cases[-1], number] for number in range(folds)]
-            )
+            curve = _alert_curve(cases[-1], sample, fold_of, [models[cases[-1], number] for number in range(folds)])
     results = [
         {"features": case.features, "fault": case.fault, "method": method}
         | tallies[case, method].summary(case.classes, sample.roles.nominal is not None)
@@ -112,20 +110,14 @@ def _cases(fleet: Fleet, fault: str) -> list[_Case]:
     ]
 
 
-def _as_they_stand(
-    case: _Case, fleet: Fleet, folds: int, settings: Settings
-) -> dict[tuple[_Case, str], Tally]:
+def _as_they_stand(case: _Case, fleet: Fleet, folds: int, settings: Settings) -> dict[tuple[_Case, str], Tally]:
     fleet = case.view(fleet)
     fleet = fleet.take(fleet.labels >= 0)
-    columns = {
-        n: c for n, c in fleet.columns().items() if case.features == "all" or n in fleet.roles.indicators
-    }
+    columns = {n: c for n, c in fleet.columns().items() if case.features == "all" or n in fleet.roles.indicators}
     fold, tallies = assign_folds(fleet.labels, folds, None, settings.seed), {}
     for method in ("nb", "tan"):
         options = replace(_within(settings, list(columns), case.classes), tree=method == "tan")
-        posterior = normalised(
-            held_out_log_joint(columns, fleet.labels.astype(np.uint8), case.classes, options, fold)
-        )
+        posterior = normalised(held_out_log_joint(columns, fleet.labels.astype(np.uint8), case.classes, options, fold))
         shape = folds, len(case.classes)
         tallies[case, method] = Tally.of(
             fleet.labels, posterior.argmax(axis=1), posterior.max(axis=1), fold, shape, None
@@ -136,16 +128,13 @@ def _as_they_stand(
 def _within(settings: Settings, features: list[str], classes: tuple[str, ...]) -> Settings:
     """The settings that concern these features and classes."""
     edges = {
-        n: [e for e in getattr(settings, n) if all(find(end, features) for end in e)]
-        for n in ("required", "forbidden")
+        n: [e for e in getattr(settings, n) if all(find(end, features) for end in e)] for n in ("required", "forbidden")
     }
     bins = settings.bins
     return replace(
         settings,
         root=settings.root and find(settings.root, features),
-        bins={name: cuts for name, cuts in bins.items() if find(name, features)}
-        if isinstance(bins, Mapping)
-        else bins,
+        bins={name: cuts for name, cuts in bins.items() if find(name, features)} if isinstance(bins, Mapping) else bins,
         priors={name: rate for name, rate in (settings.priors or {}).items() if find(name, classes)},
         required=edges["required"],
         forbidden=edges["forbidden"],
@@ -186,9 +175,9 @@ def _tally(
             verdict = diagnosis.verdict
             if method == REFERENCE:  # A mode outside this case is a wrong fault, not an unknown one.
                 spare = [find(name, case.classes[1:]) for name in diagnosis.classes[1:]]
-                own = np.array(
-                    [0, *(case.classes.index(name) if name else -1 for name in spare), len(case.classes)]
-                )[verdict]
+                own = np.array([0, *(case.classes.index(name) if name else -1 for name in spare), len(case.classes)])[
+                    verdict
+                ]
                 verdict = np.where(own >= 0, own, np.where(held.labels == 0, 1, len(case.classes)))
             stated, spans = (
                 np.nan_to_num(diagnosis.probabilities).max(axis=1),
@@ -220,9 +209,7 @@ def _alert_curve(
         found = models[number].judge(fleet.take(fold == number), "tan")
         faulty[fold == number] = (found.verdict > 0) & ~found.unknown
         alarm[fold == number], misfit[fold == number] = found.alarm, found.misfit
-    limits = {
-        n: Alerts.fit(alarm[healthy & (fold != n)], misfit[healthy & (fold != n)]) for n in np.unique(fold)
-    }
+    limits = {n: Alerts.fit(alarm[healthy & (fold != n)], misfit[healthy & (fold != n)]) for n in np.unique(fold)}
     curve = []
     for budget in (budget for budget in BUDGETS if budget * min(a.flights for a in limits.values()) >= 1000):
         raised = np.zeros(len(fleet), bool)
@@ -230,11 +217,13 @@ def _alert_curve(
             raised |= alerts.raised(faulty, alarm, misfit, budget) & (fold == number)
         delays = detection_delays(fleet.labels, raised, fleet.spans())
         found_after = delays[~np.isnan(delays)]
-        curve.append({
-            "budget": budget,
-            "false_alerts": float(1000 * raised[healthy].mean()),
-            "detected": 100 * len(found_after) / max(len(delays), 1),
-            "flights_alerted": float(100 * raised[fleet.labels > 0].mean()),
-            "delay": float(np.median(found_after)) if len(found_after) else None,
-        })  # fmt: skip
+        curve.append(
+            {
+                "budget": budget,
+                "false_alerts": float(1000 * raised[healthy].mean()),
+                "detected": 100 * len(found_after) / max(len(delays), 1),
+                "flights_alerted": float(100 * raised[fleet.labels > 0].mean()),
+                "delay": float(np.median(found_after)) if len(found_after) else None,
+            }
+        )
     return curve

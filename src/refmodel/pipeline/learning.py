@@ -43,9 +43,7 @@ def learn(
         counts = reduce(add, parts.map(partial(_count, model.diagnoser("tan"), settings), "Counting flights"))
         tan = model.networks["tan"]
         options = {method: replace(settings, tree=method == "tan", priors=None) for method in model.networks}
-        networks = {
-            method: from_counts(counts, tan.variables, tan.classes, options[method]) for method in options
-        }
+        networks = {method: from_counts(counts, tan.variables, tan.classes, options[method]) for method in options}
         model = replace(model, networks=networks)
     return model.with_priors(settings.priors)
 
@@ -59,22 +57,14 @@ def labelled(fleet: Fleet, settings: Settings, reference: ReferenceModel | None 
     if fleet.removal is not None:
         fleet = from_findings(fleet)
         doubtful = np.sum(fleet.labels == UNLABELLED)
-        note(
-            f"Onsets are inferred from the findings, so flights are model-labelled; {doubtful:,} doubtful ones are left out."
-        )
+        note(f"Flights are model-labelled from the findings; {doubtful:,} doubtful ones near onsets are left out.")
     elif fleet.rul is not None and np.all(fleet.labels <= 0) and (fleet.roles.nominal or not fleet.classes):
         fleet = discover_modes(fleet, settings.mode_names, settings.seed)
-        note(
-            f"Flights are model-labelled, with fault modes found from end-of-life signatures: {listing(fleet.classes[1:])}."
-        )
+        note(f"Flights are model-labelled, with modes found from their failures: {listing(fleet.classes[1:])}.")
     present = [fleet.classes[label] for label in np.unique(fleet.labels[fleet.labels >= 0])]
     if len(present) < 2 and reference is None:
-        found = (
-            f"every flight is labelled {present[0]!r}, a single class" if present else "no flight has a label"
-        )
-        raise InputError(
-            f"{fleet.source}: {found}. Learning needs two classes or more: see --label and --findings."
-        )
+        found = f"every flight is labelled {present[0]!r}, a single class" if present else "no flight has a label"
+        raise InputError(f"{fleet.source}: {found}. Learning needs two classes or more: see --label and --findings.")
     return fleet
 
 
@@ -96,17 +86,13 @@ def fit(
     if not settings.remaining_life or fleet.rul is None:
         return model
     if forecaster.failures(fleet) < forecaster.LEAST_FAILURES:
-        note(
-            f"Remaining life is not learned: it needs {forecaster.LEAST_FAILURES} engines with a known failure."
-        )
+        note(f"Remaining life is not learned: it needs {forecaster.LEAST_FAILURES} engines with a known failure.")
         return model
     fleet = handed_classes(fleet, handed, settings, reference)
     describer, examples = forecaster.prepare(
         fleet, handed, fold, settings.horizon, settings.seed, thinning=2 if light else 1
     )
-    return replace(
-        model, forecaster=train(describer, examples, settings, spread, light), handoff=settings.handoff
-    )
+    return replace(model, forecaster=train(describer, examples, settings, spread, light), handoff=settings.handoff)
 
 
 def train(
@@ -118,9 +104,7 @@ def train(
 ) -> Forecaster:
     parameters = {"n_estimators": 60, "learning_rate": 0.08} if light else {}
     recipe = Recipe(describer.horizon, settings.loss, parameters | dict(settings.parameters), settings.device)
-    return Forecaster.fit(
-        describer, examples, recipe, 1 if light else settings.members, settings.seed, spread
-    )
+    return Forecaster.fit(describer, examples, recipe, 1 if light else settings.members, settings.seed, spread)
 
 
 def with_diagnosers(fleet: Fleet, settings: Settings, reference: ReferenceModel | None) -> FleetModel:
@@ -130,8 +114,7 @@ def with_diagnosers(fleet: Fleet, settings: Settings, reference: ReferenceModel 
     if len(fleet.classes) > 1:
         observer, seen = Observer.fit(fleet)
         learned = {
-            m: Diagnoser.on(observer, seen, replace(settings, tree=m == "tan", priors=None))
-            for m in ("tan", "nb")
+            m: Diagnoser.on(observer, seen, replace(settings, tree=m == "tan", priors=None)) for m in ("tan", "nb")
         }
         networks = {method: diagnoser.network for method, diagnoser in learned.items()}
         model = replace(model, observer=observer, networks=networks, persistence=learned["tan"].persistence)
@@ -156,12 +139,8 @@ def held_out(
         )
         seen = model.observer and model.observer.observe(part)
         diagnoses = {method: model.diagnoser(method).conclude(seen) for method in model.networks if seen}
-        handed = (
-            diagnoses["tan"] if settings.handoff == "tan" and diagnoses else model.judge(part, HANDOFF_METHOD)
-        )
-        scores = {
-            method: np.array([d.alarm, d.misfit])[:, part.labels == 0] for method, d in diagnoses.items()
-        }
+        handed = diagnoses["tan"] if settings.handoff == "tan" and diagnoses else model.judge(part, HANDOFF_METHOD)
+        scores = {method: np.array([d.alarm, d.misfit])[:, part.labels == 0] for method, d in diagnoses.items()}
         return np.nan_to_num(handed.probabilities), scores
 
     numbers = np.unique(fold).tolist()
@@ -179,6 +158,4 @@ def handed_classes(
     if settings.handoff == "tan" or reference is None:
         return fleet
     recent = fleet.lives().smooth("verdict", probabilities, 0.2)
-    return replace(
-        fleet, labels=recent.argmax(axis=1).astype(np.int16), classes=(NOMINAL, *reference.links.modes)
-    )
+    return replace(fleet, labels=recent.argmax(axis=1).astype(np.int16), classes=(NOMINAL, *reference.links.modes))

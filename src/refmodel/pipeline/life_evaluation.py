@@ -34,15 +34,11 @@ def with_truth(fleet: Fleet, truth: PathLike | None = None) -> Fleet:
         truth = beside
     if truth is None:
         if not forecaster.failures(fleet):
-            raise InputError(
-                f"{fleet.source} has no true remaining life. Give it a rul column, or give --truth FILE."
-            )
+            raise InputError(f"{fleet.source} has no true remaining life. Give it a rul column, or give --truth FILE.")
         return fleet
     left = read_numbers(truth)
     if len(left) != len(fleet.units):
-        raise InputError(
-            f"{truth} has {len(left)} numbers, but {fleet.source} has {len(fleet.units)} engines."
-        )
+        raise InputError(f"{truth} has {len(left)} numbers, but {fleet.source} has {len(fleet.units)} engines.")
     return replace(fleet, rul=(left + fleet.cycle[fleet.engines.ends])[fleet.engine] - fleet.cycle)
 
 
@@ -55,9 +51,7 @@ def forecasts(model: FleetModel, fleet: Fleet) -> pd.DataFrame:
         handed = np.nan_to_num(model.judge(part, model.handoff_method).probabilities)
         forecast = model.forecaster.forecast(part, handed, np.arange(len(part)))
         columns = {"unit": np.array(part.units, object)[part.engine], "true": part.rul, "rul": forecast.rul}
-        tables.append(
-            pd.DataFrame(columns | {"low": forecast.low, "high": forecast.high, "horizon": forecast.horizon})
-        )
+        tables.append(pd.DataFrame(columns | {"low": forecast.low, "high": forecast.high, "horizon": forecast.horizon}))
     return pd.concat(tables, ignore_index=True).dropna(subset="true")
 
 
@@ -93,7 +87,7 @@ def score(table: pd.DataFrame, last_only: bool) -> dict[str, Any]:
     predicted, raw = scored["rul"].to_numpy(), scored["true"].to_numpy()
     capped, scale = np.minimum(raw, horizon), ensemble.tolerance(horizon)
     covered = ((scored["low"] <= capped + 1e-6) & (capped - 1e-6 <= scored["high"])).to_numpy()
-    result: dict[str, Any] = {"scored": "last flight of each engine" if last_only else "every flight"}
+    result: dict[str, Any] = {"scored": "each engine's last flight" if last_only else "every flight"}
     result |= {"forecasts": len(scored), "horizon": horizon}
     for labels, true in (("raw", raw), ("capped", capped)):
         result |= {
@@ -142,9 +136,7 @@ class Study:
 
 def study(fleet: Fleet, test: Fleet | None, settings: Settings, folds: int = 5) -> Study:
     splits = _splits(fleet, settings, folds) if test is None else [(fleet, test, settings)]
-    parts = [
-        _by_member(training, held, shared, last_only=test is not None) for training, held, shared in splits
-    ]
+    parts = [_by_member(training, held, shared, last_only=test is not None) for training, held, shared in splits]
     truth = pd.concat([part[0] for part in parts], ignore_index=True)
     raw, horizon = truth["true"].to_numpy(), float(truth["horizon"].iloc[0])
     capped, scale, rows, errors = np.minimum(raw, horizon), ensemble.tolerance(horizon), [], {}
@@ -160,10 +152,7 @@ def study(fleet: Fleet, test: Fleet | None, settings: Settings, folds: int = 5) 
         )
         summary = each[:-1].agg(["mean", "min", "max"]).set_axis(["mean", "best", "worst"])
         rows.append(
-            pd.concat([each[:-1], summary, each[-1:]])
-            .rename_axis("seed")
-            .reset_index()
-            .assign(information=information)
+            pd.concat([each[:-1], summary, each[-1:]]).rename_axis("seed").reset_index().assign(information=information)
         )
         errors[information] = (members.mean(axis=0) - capped) ** 2
     table = pd.concat(rows, ignore_index=True)
@@ -198,9 +187,7 @@ def _gains(by_engine: pd.DataFrame, seed: int) -> pd.DataFrame:
     draws = np.random.default_rng(seed).multinomial(
         len(by_engine), np.full(len(by_engine), 1 / len(by_engine)), _RESAMPLES
     )
-    sums = pd.DataFrame(
-        np.vstack([np.ones(len(by_engine)), draws]) @ by_engine.to_numpy(), columns=by_engine.columns
-    )
+    sums = pd.DataFrame(np.vstack([np.ones(len(by_engine)), draws]) @ by_engine.to_numpy(), columns=by_engine.columns)
     rmse = np.sqrt(sums.div(sums["flights"], axis=0))
     changes = {rival: rmse["diagnosis"] - rmse[rival] for rival in ("none", "pc2")}
     rows = [(rival, change[0], *change[1:].quantile([0.025, 0.975])) for rival, change in changes.items()]

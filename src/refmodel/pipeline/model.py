@@ -68,13 +68,11 @@ class FleetModel:
         if not rates or not self.networks:
             return self
         rated = {method: self.diagnoser(method).with_priors(rates) for method in self.networks}
-        return replace(
-            self, networks={m: d.network for m, d in rated.items()}, persistence=rated["tan"].persistence
-        )
+        return replace(self, networks={m: d.network for m, d in rated.items()}, persistence=rated["tan"].persistence)
 
     @cached_property
     def reference(self) -> ReferenceModel | None:
-        return self.reference_spec and ReferenceModel(self.reference_spec, self.reference_indicators)
+        return ReferenceModel(self.reference_spec, self.reference_indicators) if self.reference_spec else None
 
     @property
     def methods(self) -> list[str]:
@@ -85,9 +83,7 @@ class FleetModel:
     def uses_reference(self, method: str) -> bool:
         if method not in self.methods:
             needs = "a learned model" if method == "tan" else "a reference model (see `learn --reference`)"
-            raise InputError(
-                f"the method {method!r} needs {needs}. This model has: {', '.join(self.methods)}."
-            )
+            raise InputError(f"the method {method!r} needs {needs}. This model has: {', '.join(self.methods)}.")
         return self.reference_spec is not None and method in REFERENCE_METHODS
 
     def diagnoser(self, method: str) -> Diagnoser:

@@ -20,9 +20,7 @@ def results_table(
     fleet: Fleet, diagnosis: Diagnosis, forecast: Forecast | None, rows: np.ndarray, alert: np.ndarray | None
 ) -> pd.DataFrame:
     verdict, probabilities = diagnosis.verdict[rows], diagnosis.probabilities[rows]
-    own = np.take_along_axis(probabilities, verdict.clip(max=len(diagnosis.classes) - 1)[:, None], axis=1)[
-        :, 0
-    ]
+    own = np.take_along_axis(probabilities, verdict.clip(max=len(diagnosis.classes) - 1)[:, None], axis=1)[:, 0]
     columns = {
         "unit": np.array(fleet.units, object)[fleet.engine[rows]],
         "cycle": fleet.shown(fleet.stamp[rows]),
@@ -85,18 +83,11 @@ def changes_since(table: pd.DataFrame, earlier: Source, nominal: str | None) -> 
     """The engines with another fault than in an earlier table, a new alert, or a new suspect sensor."""
     old = read_table(earlier, ("unit", "fault"))
     if not (old.column("unit") and old.column("fault")):
-        raise InputError(
-            f"{old.name} needs the columns unit and fault, as `diagnose -o FILE.csv` writes them."
-        )
+        raise InputError(f"{old.name} needs the columns unit and fault, as `diagnose -o FILE.csv` writes them.")
 
     def recalled(name: str) -> pd.Series:
         texts = pd.Series(cells.names(old.frame[old.column(name)]), dtype=object).fillna("").map(restored)
-        units = (
-            pd.Series(cells.names(old.frame[old.column("unit")]), dtype=object)
-            .map(str)
-            .map(restored)
-            .map(key)
-        )
+        units = pd.Series(cells.names(old.frame[old.column("unit")]), dtype=object).map(str).map(restored).map(key)
         return table["unit"].map(key).map(texts.groupby(units).last())
 
     was = recalled("fault").fillna(nominal or "")
@@ -123,6 +114,5 @@ def life_in_words(table: pd.DataFrame) -> list[str]:
         return f"{rul:.{digits}f} ({low:.{digits}f} to {end})"
 
     return [
-        words(*row)
-        for row in table[["rul", "rul_low", "rul_high", "beyond_horizon", "horizon"]].to_numpy().tolist()
+        words(*row) for row in table[["rul", "rul_low", "rul_high", "beyond_horizon", "horizon"]].to_numpy().tolist()
     ]

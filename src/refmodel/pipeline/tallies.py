@@ -30,14 +30,13 @@ class Tally:
         delays = np.zeros(0) if spans is None else detection_delays(truth, verdict == truth, spans)
         truth, verdict, stated, fold = (part[truth >= 0] for part in (truth, verdict, stated, fold))
         full = (*shape, shape[1] + 1)
-        confusion = np.bincount(
-            np.ravel_multi_index((fold, truth, verdict), full), minlength=np.prod(full)
-        ).reshape(full)
+        confusion = np.bincount(np.ravel_multi_index((fold, truth, verdict), full), minlength=np.prod(full)).reshape(
+            full
+        )
         answered = verdict < shape[1]
         place = (stated[answered] * _BINS).astype(int).clip(0, _BINS - 1)
         sums = [
-            np.bincount(place, weights, _BINS)
-            for weights in (None, stated[answered], (verdict == truth)[answered])
+            np.bincount(place, weights, _BINS) for weights in (None, stated[answered], (verdict == truth)[answered])
         ]
         return Tally(confusion, np.array(sums), delays)
 
@@ -54,9 +53,7 @@ class Tally:
         shares = {"accuracy": (np.trace(table, axis1=1, axis2=2), table.sum(axis=(1, 2)))}
         shares["fp"] = table[:, 0, 1:-1].sum(axis=1), table[:, 0].sum(axis=1) * has_nominal
         shares["fn"] = table[:, 1:, 0].sum(axis=1), table[:, 1:].sum(axis=(1, 2)) * has_nominal
-        result: dict[str, Any] = {
-            name: _percent(part.sum(), whole.sum()) for name, (part, whole) in shares.items()
-        }
+        result: dict[str, Any] = {name: _percent(part.sum(), whole.sum()) for name, (part, whole) in shares.items()}
         for name, (part, whole) in shares.items():
             by_fold = 100 * part[whole > 0] / whole[whole > 0]
             result[f"{name}_sd"] = float(by_fold.std(ddof=1)) if len(by_fold) > 1 else None
@@ -68,9 +65,7 @@ class Tally:
             "delay": float(np.median(found)) if len(found) else None,
             "onsets": len(self.delays),
             "detected": len(found),
-            "confusion": pd.DataFrame(table.sum(axis=0), list(classes), [*classes, "unknown"]).to_dict(
-                "index"
-            ),
+            "confusion": pd.DataFrame(table.sum(axis=0), list(classes), [*classes, "unknown"]).to_dict("index"),
             "calibration": [
                 {"flights": int(n), "stated": 100 * s / n, "right": 100 * r / n}
                 for n, s, r in zip(flights.tolist(), stated.tolist(), right.tolist(), strict=True)

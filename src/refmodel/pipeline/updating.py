@@ -51,9 +51,7 @@ class FleetState:
                 arrays = dict(stored)
             header = json.loads(arrays.pop("header").tobytes())
             if header["format"] > archive.FORMAT:
-                raise InputError(
-                    f"{path} has format {header['format']}, from a newer version. Upgrade refmodel."
-                )
+                raise InputError(f"{path} has format {header['format']}, from a newer version. Upgrade refmodel.")
             return FleetState(header["owner"], pd.DataFrame(header["latest"]), arrays)
         except InputError:
             raise
@@ -61,9 +59,7 @@ class FleetState:
             raise archive.damaged(path, "state file") from None
 
     def save(self, path: files.PathLike) -> None:
-        header = json.dumps(
-            {"format": archive.FORMAT, "owner": self.owner, "latest": self.latest.to_dict("list")}
-        )
+        header = json.dumps({"format": archive.FORMAT, "owner": self.owner, "latest": self.latest.to_dict("list")})
         with files.replacing(path) as draft, draft.open("wb") as stream:
             np.savez(stream, header=np.frombuffer(header.encode(), np.uint8), **self.arrays)  # type: ignore[arg-type]
 
@@ -74,9 +70,7 @@ class FleetState:
     def ask(self, parts: Parts, panel: Panel, question: Question) -> pd.DataFrame:
         if not (parts.roles.unit and parts.roles.cycle):
             raise InputError("a state follows engines from flight to flight, so it needs --unit and --cycle.")
-        tables = [
-            table for load in parts.loaders for table in self._take_new(load(), panel.models[0], question)
-        ]
+        tables = [table for load in parts.loaders for table in self._take_new(load(), panel.models[0], question)]
         table = pd.concat(tables or [self.latest[:0]]) if question.each_flight else self.latest
         return arranged(table, panel.nominal(question.method), question)
 
@@ -108,23 +102,17 @@ class FleetState:
     def _absorb(self, fleet: Fleet, model: FleetModel, question: Question) -> pd.DataFrame:
         slots, ends = self._slots(fleet), fleet.engines.ends
         if fleet.dated:
-            fleet = replace(
-                fleet, cycle=self._recalled("cycle", slots, 0)[fleet.engine] + fleet.engines.position + 1
-            )
+            fleet = replace(fleet, cycle=self._recalled("cycle", slots, 0)[fleet.engine] + fleet.engines.position + 1)
         memory = {stage: Memory(known=slots >= 0) for stage in _STAGES}
         for name, values in self.arrays.items():
             stage, _, quantity = name.partition(":")
             if quantity:
                 memory[stage].before[quantity] = values[slots]
         table = judge(model, fleet, question, memory)
-        after = {
-            f"{stage}:{name}": values for stage in _STAGES for name, values in memory[stage].after.items()
-        }
+        after = {f"{stage}:{name}": values for stage in _STAGES for name, values in memory[stage].after.items()}
         after |= {"stamp": fleet.stamp[ends], "cycle": fleet.cycle[ends]}
         kept = np.setdiff1d(np.arange(len(self.latest)), slots)
-        self.arrays = {
-            n: np.concatenate([self.arrays[n][kept], v]) if len(kept) else v for n, v in after.items()
-        }
+        self.arrays = {n: np.concatenate([self.arrays[n][kept], v]) if len(kept) else v for n, v in after.items()}
         last = table.iloc[ends] if question.each_flight else table
         self.latest = pd.concat([self.latest.iloc[kept], last] if len(kept) else [last], ignore_index=True)
         return table

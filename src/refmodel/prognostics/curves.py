@@ -26,6 +26,7 @@ class FailedLives:
     log_life: np.ndarray
     likelihood: np.ndarray  # Lives x shapes.
     ends: np.ndarray  # Lives x shapes x factors x (start, end).
+    recorded: np.ndarray  # The share of the life that had passed at the last flight.
     misfit: np.ndarray  # The variance that the best shape leaves; noise alone gives 1.
 
     @staticmethod
@@ -43,7 +44,7 @@ class FailedLives:
             misfit.append(max(left / values.size, 1))
             likelihood.append(np.exp((explained - explained.max()) / (2 * misfit[-1])))
             ends.append(np.stack([first, first + rise], axis=-1))
-        return FailedLives(np.log(life), np.array(likelihood), np.array(ends), np.array(misfit))
+        return FailedLives(np.log(life), np.array(likelihood), np.array(ends), age[lives.ends] / life, np.array(misfit))
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,8 @@ class Curve:
         weight = members + among * (_POOLING / among.sum()) * (members.sum() < 4 * _POOLING)
         # A life that no curve describes, such as one with an unlogged repair, would blur them all.
         weight = weight * np.where(failed.misfit > 2 * np.median(failed.misfit[weight > 0]), 0.01, 1)
-        engines, weight = weight.sum(), weight / weight.sum()
+        weight *= (failed.recorded**8).clip(1e-3)  # A record that stops early says little about the end.
+        engines, weight = weight.sum() ** 2 / (weight**2).sum(), weight / weight.sum()
         kept, prior = _likely_shapes(failed.likelihood, weight)
         posterior = failed.likelihood[:, kept] * prior + 1e-300
         posterior *= weight[:, None] / posterior.sum(axis=1, keepdims=True)
@@ -78,9 +80,7 @@ class Curve:
         means = np.linalg.solve(gram, design.T @ (share * ends))
         left = ((ends - design @ means) * np.sqrt(share)).reshape(len(design), -1, 2)
         axes = np.linalg.eigh(left[..., 1].T @ left[..., 1])[1]  # Where a life ends matters most.
-        left, means = (
-            np.einsum("lfe,fg->lge", part.reshape(len(part), -1, 2), axes) for part in (left, means)
-        )
+        left, means = (np.einsum("lfe,fg->lge", part.reshape(len(part), -1, 2), axes) for part in (left, means))
         covariance = np.einsum("lfa,lfb->fab", left, left) * (1 + 6 / engines) + 0.03 * np.eye(2)
         rate = (members.sum() + 0.1) / among.sum()
         return Curve(rate, centre, spread, _SHAPES[kept], prior, axes, means, np.linalg.inv(covariance))

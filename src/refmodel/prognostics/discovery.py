@@ -29,18 +29,12 @@ def discover_modes(fleet: Fleet, names: Sequence[str] = (), seed: int = 0) -> Fl
             "failure, and there are none. Give --label, --findings or --failed."
         )
     residuals = early_baseline(fleet).residuals(fleet.conditions, fleet.sensors)
-    signatures = np.array(
-        [end_signature(residuals[lives.starts[run] : lives.ends[run] + 1]) for run in failed]
-    )
+    signatures = np.array([end_signature(residuals[lives.starts[run] : lives.ends[run] + 1]) for run in failed])
     directions = signatures / np.maximum(np.linalg.norm(signatures, axis=1, keepdims=True), 1e-9)
     mode = _clusters(directions, seed)
-    found = _names(
-        np.array([directions[mode == m].mean(axis=0) for m in range(mode.max() + 1)]), fleet.roles.sensors
-    )
+    found = _names(np.array([directions[mode == m].mean(axis=0) for m in range(mode.max() + 1)]), fleet.roles.sensors)
     if names and (len(names) != len(found) or len({*map(key, (*names, nominal, UNKNOWN))}) < len(names) + 2):
-        raise InputError(
-            f"give {len(found)} different mode names, for {', '.join(found)}; got {', '.join(names)}."
-        )
+        raise InputError(f"give {len(found)} different mode names, for {', '.join(found)}; got {', '.join(names)}.")
     cause = np.full(len(lives.ends), UNLABELLED)
     cause[failed] = mode + 1
     named = replace(fleet, classes=(nominal, *(names or found)), roles=replace(fleet.roles, nominal=nominal))
@@ -80,9 +74,7 @@ def _apart(first: np.ndarray, second: np.ndarray) -> float:
     if not axis.any():
         return 0.0
     scatter = np.atleast_2d(np.cov(first.T) + np.cov(second.T)) / 2
-    scatter += (0.1 * np.trace(scatter) + 1e-9) * np.eye(
-        len(axis)
-    )  # A few engines look thin in some direction.
+    scatter += (0.1 * np.trace(scatter) + 1e-9) * np.eye(len(axis))  # A few engines look thin in some direction.
     return float(np.sqrt(axis @ np.linalg.solve(scatter, axis)))
 
 

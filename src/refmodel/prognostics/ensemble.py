@@ -1,28 +1,32 @@
 """The XGBoost members. Remaining life is in horizons throughout, so the fleet's time scale does not matter."""
 
+from __future__ import annotations
+
 import json
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import xgboost
 
 from refmodel.errors import InputError
 from refmodel.files import PathLike
 from refmodel.names import choose
+
+if TYPE_CHECKING:  # It takes a second to import, so each function that needs it does.
+    import xgboost
 
 EARLY, LATE = 13.0, 10.0  # Cycles of error that cost the same in NASA's S-score.
 _LARGEST_EXPONENT = 8.0
 DEFAULTS = {
     "n_estimators": 200,
     "max_depth": 4,
-    "learning_rate": 0.03,
+    "learning_rate": 0.04,
     "subsample": 0.6,
     "colsample_bytree": 0.4,
-    "min_child_weight": 40,
+    "min_child_weight": 20,
     "gamma": 0.0,
     "reg_alpha": 0.0,
     "reg_lambda": 1.0,
@@ -51,6 +55,8 @@ class Examples:
 
 
 def read_parameters(path: PathLike) -> dict[str, float]:
+    import xgboost
+
     try:
         given = json.loads(Path(path).read_text(encoding="utf-8-sig"))
         parameters = {choose(name, DEFAULTS, "parameter"): value for name, value in given.items()}
@@ -59,9 +65,7 @@ def read_parameters(path: PathLike) -> dict[str, float]:
         probe = {name: value for name, value in parameters.items() if name != "n_estimators"}
         xgboost.train(probe, xgboost.DMatrix(np.eye(2), np.arange(2)), 1)
     except (OSError, ValueError, TypeError, AttributeError, RecursionError) as error:
-        raise InputError(
-            f"{path}: {str(error).splitlines()[0]} Give a JSON file as `rul tune` writes it."
-        ) from None
+        raise InputError(f"{path}: {str(error).splitlines()[0]} Give a JSON file as `rul tune` writes it.") from None
     return parameters
 
 
@@ -87,6 +91,8 @@ def check_device(device: str) -> None:
     """XGBoost falls back to the processor with a mere warning, so ask it what it really used."""
     if device == "cpu":
         return
+    import xgboost
+
     try:
         with warnings.catch_warnings(action="ignore"):
             probe = xgboost.train({"device": device}, xgboost.DMatrix(np.eye(2), np.arange(2)), 1)
@@ -100,21 +106,26 @@ def check_device(device: str) -> None:
         )
 
 
+def _starting_point(features: np.ndarray) -> np.ndarray:
+    """The trees start halfway between the curves' forecast and a typical one, since the curves are overconfident."""
+    return (features[:, 0] + 0.7) / 2
+
+
 def train_members(examples: Examples, recipe: Recipe, held_out: int, seeds: list[int]) -> list[bytes]:
     """Members that never see the fold `held_out`, in XGBoost's own format."""
+    import xgboost
+
     kept = examples.fold != held_out
     features, target = examples.features[kept], SCALE * np.minimum(examples.remaining[kept], 1)
     data = xgboost.QuantileDMatrix(
         features,
         target,
         weight=examples.weight[kept],
-        base_margin=SCALE * features[:, 0],
+        base_margin=SCALE * _starting_point(features),
         max_bin=64,
         nthread=recipe.threads,
     )
-    settings: dict[str, Any] = DEFAULTS | {
-        "min_child_weight": min(DEFAULTS["min_child_weight"], len(target) / 100)
-    }
+    settings: dict[str, Any] = DEFAULTS | {"min_child_weight": min(DEFAULTS["min_child_weight"], len(target) / 100)}
     settings |= {
         **recipe.parameters,
         "device": recipe.device,
@@ -127,16 +138,17 @@ def train_members(examples: Examples, recipe: Recipe, held_out: int, seeds: list
         nasa_objective(recipe.horizon) if recipe.loss == "nasa" else None,
     )
     return [
-        bytes(xgboost.train(settings | {"seed": seed}, data, trees, obj=objective).save_raw("ubj"))
-        for seed in seeds
+        bytes(xgboost.train(settings | {"seed": seed}, data, trees, obj=objective).save_raw("ubj")) for seed in seeds
     ]
 
 
 def load_member(stored: bytes) -> xgboost.Booster:
+    import xgboost
+
     return xgboost.Booster({"device": "cpu"}, model_file=bytearray(stored))
 
 
 def predict(members: list[xgboost.Booster], features: np.ndarray) -> np.ndarray:
     """Members x rows, in horizons."""
     corrections = np.array([member.inplace_predict(features) for member in members], float)
-    return (features[:, 0] + corrections / SCALE).clip(0, 1)
+    return (_starting_point(features) + corrections / SCALE).clip(0, 1)

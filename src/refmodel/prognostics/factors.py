@@ -55,9 +55,7 @@ class Factors:
         for number in np.flatnonzero(np.bincount(history.regime) > 20 * design.shape[1]):
             rows = history.regime == number
             fit = np.linalg.lstsq(design[rows], values[rows], rcond=None)[0]
-            weighted = np.linalg.solve(
-                second_moment(values[rows] - design[rows] @ fit) + 1e-3 * identity, fit[1:].T
-            )
+            weighted = np.linalg.solve(second_moment(values[rows] - design[rows] @ fit) + 1e-3 * identity, fit[1:].T)
             offsets[number], projections[number] = fit[0], weighted @ np.linalg.pinv(fit[1:] @ weighted)
         return Factors(self.precision, offsets, projections)
 

@@ -25,9 +25,7 @@ class EndOfLifePCA:
         centre = known_mean(residuals)
         scale = np.sqrt(known_mean((residuals - centre) ** 2))
         gain = 1 / np.where(scale > 1e-9, scale, np.inf)
-        axes = np.linalg.eigh(second_moment((residuals - centre) * gain))[1][:, ::-1][
-            :, [0, min(1, len(gain) - 1)]
-        ]
+        axes = np.linalg.eigh(second_moment((residuals - centre) * gain))[1][:, ::-1][:, [0, min(1, len(gain) - 1)]]
         axes = axes * np.where(centre * gain @ axes < 0, -1, 1)  # Wear is positive.
         return EndOfLifePCA(centre, axes * gain[:, None])
 
@@ -46,9 +44,7 @@ class Features:
         remaining = life - history.age
         late = remaining <= max(min(_LAST_CYCLES, np.nanmedian(life) / 2), np.nanquantile(remaining, 0.05))
         change = known_mean(history.residuals[late] ** 2)
-        sensors = np.sort(
-            np.argsort(-change, kind="stable")[: np.clip(np.count_nonzero(change), 1, _MOST_SENSORS)]
-        )
+        sensors = np.sort(np.argsort(-change, kind="stable")[: np.clip(np.count_nonzero(change), 1, _MOST_SENSORS)])
         return Features(tuple(sensors.tolist()), EndOfLifePCA.fit(history.residuals[late]))
 
     def running(self, history: History, rows: np.ndarray, horizon: float) -> np.ndarray:
@@ -58,9 +54,7 @@ class Features:
         values = np.where(known, values, 0)
 
         def total(name: str, terms: np.ndarray) -> np.ndarray:
-            return history.lives.at(rows).total(
-                name, np.add.reduceat(terms, np.append(0, rows[:-1] + 1), dtype=float)
-            )
+            return history.lives.at(rows).total(name, np.add.reduceat(terms, np.append(0, rows[:-1] + 1), dtype=float))
 
         count = total("count", known)
         count[count == 0] = np.nan
@@ -76,12 +70,15 @@ class Features:
         return np.column_stack([np.where(seen, value, np.nan)[rows], total / np.maximum(count, 1)])
 
 
-def levels(scores: np.ndarray, history: History, rows: np.ndarray, horizon: float) -> np.ndarray:
-    """Each factor's smoothed level and its drift from the first flights, and how much of the life was recorded."""
+def levels(scores: np.ndarray, rise: np.ndarray, history: History, rows: np.ndarray, horizon: float) -> np.ndarray:
+    """Each factor's smoothed level and drift, the share of `rise` that they make, and the record's length."""
     lives, seen = history.lives, history.seen[:, None]
     weighted = np.hstack([scores * seen, seen])
     early = lives.total("first", weighted * (lives.total("flights", seen) <= _FIRST_FLIGHTS))[rows]
     sums = [early, *(lives.smooth(f"level {weight}", weighted, weight)[rows] for weight in (0.2, 0.05))]
     first, fast, slow = (part[:, :-1] / np.where(part[:, -1:] > 1e-12, part[:, -1:], np.nan) for part in sums)
     begun = lives.hold("begun", history.age, np.isnan(lives.previous("age", history.age)))[rows]
-    return np.column_stack([fast, slow, fast - first, slow - first, (history.age[rows] - begun) / horizon])
+    used = [
+        (part * rise).sum(axis=1) / ((rise**2).sum(axis=1) + 1e-9) for part in (fast - first, slow - first, fast - slow)
+    ]
+    return np.column_stack([fast, slow, fast - first, slow - first, *used, (history.age[rows] - begun) / horizon])

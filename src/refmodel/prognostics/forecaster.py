@@ -45,11 +45,10 @@ class Describer:
         """`rows` must include the last of every life."""
         scores, age = self.factors.scores(history), history.age
         sums = self.life_model.grid.sums(scores, history.seen, age, history.lives, rows)
-        parts = [
-            self.life_model.summary(sums, age[rows], history.probabilities[rows], self.horizon),
-            self.features.running(history, rows, self.horizon),
-            levels(scores, history, rows, self.horizon),
-        ]
+        summary = self.life_model.summary(sums, age[rows], history.probabilities[rows], self.horizon)
+        rise = self.life_model.typical_rise(summary)
+        parts = [summary, self.features.running(history, rows, self.horizon)]
+        parts.append(levels(scores, rise, history, rows, self.horizon))
         if self.information != "none":
             parts.append(self.features.second_component(history, rows))
         if self.information == "diagnosis":
@@ -69,9 +68,14 @@ def failures(fleet: Fleet) -> int:
 
 
 def prepare(
-    fleet: Fleet, probabilities: np.ndarray, fold: np.ndarray, horizon: float | None, seed: int,
-    information: str = "diagnosis", thinning: int = 1,
-) -> tuple[Describer, Examples]:  # fmt: skip
+    fleet: Fleet,
+    probabilities: np.ndarray,
+    fold: np.ndarray,
+    horizon: float | None,
+    seed: int,
+    information: str = "diagnosis",
+    thinning: int = 1,
+) -> tuple[Describer, Examples]:
     """Describe every engine with curves fitted to the other folds. `probabilities` must be out-of-fold too."""
     baseline = early_baseline(fleet)
     history = History.of(fleet, baseline, probabilities)
@@ -81,24 +85,16 @@ def prepare(
     known = history.take(~np.isnan(life)[lives.run] & history.seen)
     origin = known.lives.engine[known.lives.starts]
     if len(np.unique(fold[lives.starts[origin]])) < 2:
-        raise InputError(
-            f"{fleet.source}: too few failed engines have readings to learn remaining life from."
-        )
+        raise InputError(f"{fleet.source}: too few failed engines have readings to learn remaining life from.")
     failed = FailedLives.fit(factors.scores(known), known.age, known.life, known.lives)
-    mode = (
-        _modes(known, fold[lives.starts[origin]]) if information == "diagnosis" else np.full(len(origin), -1)
-    )
+    mode = _modes(known, fold[lives.starts[origin]]) if information == "diagnosis" else np.full(len(origin), -1)
 
     def life_model(among: np.ndarray) -> LifeModel:
         classes = np.unique(mode).tolist()
-        return LifeModel(
-            grid, tuple(Curve.fit(failed, among & (mode == c), among) for c in classes), tuple(classes)
-        )
+        return LifeModel(grid, tuple(Curve.fit(failed, among & (mode == c), among) for c in classes), tuple(classes))
 
     grid = LifeGrid.spanning(known.life)
-    describer = Describer(
-        horizon, baseline, factors, Features.fit(history), life_model(mode == mode), information
-    )
+    describer = Describer(horizon, baseline, factors, Features.fit(history), life_model(mode == mode), information)
     rng, (remaining, weight) = np.random.default_rng(seed), history.targets(horizon)
     per_life = min(_EXAMPLES_PER_LIFE, _MOST_EXAMPLES / len(life)) / thinning
     stride = max(round(len(fleet) / len(life) / max(per_life, 2)), 1)
@@ -156,9 +152,7 @@ class Forecaster:
         held_out = np.empty(len(examples.fold))
         for number, group in zip(folds, trained, strict=True):
             rows = examples.fold == number
-            held_out[rows] = ensemble.predict(
-                [*map(ensemble.load_member, group)], examples.features[rows]
-            ).mean(axis=0)
+            held_out[rows] = ensemble.predict([*map(ensemble.load_member, group)], examples.features[rows]).mean(axis=0)
         calibration = Calibration.fit(held_out, examples.remaining, examples.weight)
         return Forecaster(describer, calibration, tuple(member for group in trained for member in group))
 

@@ -20,9 +20,7 @@ class History:
     labels: np.ndarray
 
     @staticmethod
-    def of(
-        fleet: Fleet, baseline: Baseline, probabilities: np.ndarray, memory: Memory | None = None
-    ) -> "History":
+    def of(fleet: Fleet, baseline: Baseline, probabilities: np.ndarray, memory: Memory | None = None) -> "History":
         return History(
             fleet.lives(memory),
             fleet.age(memory),

@@ -72,9 +72,7 @@ class _Mode:
         # Student's t, so that an engine may outlive every one seen.
         self.log_prior = -5 * np.log1p((length / curve.life_spread) ** 2 / 9) - np.log(curve.life_spread)
         self.log_prior += np.tile(np.log(curve.shape_prior), len(grid.lives))
-        self.log_prior += (
-            np.linalg.slogdet(curve.precisions)[1].sum() - (self.pull * means).sum(axis=(0, 1))
-        ) / 2
+        self.log_prior += (np.linalg.slogdet(curve.precisions)[1].sum() - (self.pull * means).sum(axis=(0, 1))) / 2
 
     def log_joint(self, sums: np.ndarray, first_life: int) -> np.ndarray:
         """Rows x lives x shapes, with each factor's start and end integrated out."""
@@ -87,9 +85,7 @@ class _Mode:
         cross = along - squared
         young = sums[:, -3].sum(axis=1, keepdims=True) - along - cross
         quadratic, determinants = np.zeros(along.shape), np.ones(along.shape)
-        for score, precision, pull in zip(
-            scores, self.curve.precisions, self.pull[..., ahead[1]], strict=True
-        ):
+        for score, precision, pull in zip(scores, self.curve.precisions, self.pull[..., ahead[1]], strict=True):
             end = score @ self.values[ahead]
             start = score.sum(axis=1, keepdims=True) + pull[0] - end
             end += pull[1]
@@ -111,9 +107,7 @@ class LifeModel:
     def _modes(self) -> list[_Mode]:
         return [_Mode(curve, self.grid) for curve in self.curves]
 
-    def summary(
-        self, sums: np.ndarray, age: np.ndarray, probabilities: np.ndarray, horizon: float
-    ) -> np.ndarray:
+    def summary(self, sums: np.ndarray, age: np.ndarray, probabilities: np.ndarray, horizon: float) -> np.ndarray:
         """In horizons: capped mean, spread and quantiles of remaining life; P(beyond); each mode's probability."""
         shares = np.array([curve.share for curve in self.curves])
         named = np.where(np.array(self.classes) >= 0, probabilities[:, self.classes], 0)
@@ -130,6 +124,11 @@ class LifeModel:
 
         parallel.each(fill, parallel.blocks(len(age), _BLOCK), len(age) * 1000)
         return result
+
+    def typical_rise(self, summary: np.ndarray) -> np.ndarray:
+        """Rows x factors: the change from new to failure, for the modes that each row's summary favours."""
+        rises = np.array([curve.axes @ np.diff(curve.means[0])[:, 0] for curve in self.curves])
+        return summary[:, -len(rises) :] @ rises
 
     def _summary(
         self, modes: list[_Mode], sums: np.ndarray, age: np.ndarray, steered: np.ndarray, horizon: float

@@ -28,9 +28,7 @@ def alpha_lambda(predicted: np.ndarray, true: np.ndarray, engine: np.ndarray, ho
 
 def prognostic_horizon(predicted: np.ndarray, true: np.ndarray, engine: np.ndarray, horizon: float) -> float:
     """The median remaining life from which every later forecast stays within a tenth of the horizon of the truth."""
-    rows = pd.DataFrame({"true": true, "bad": np.abs(predicted - true) > horizon / 10, "engine": engine})[
-        ::-1
-    ]
+    rows = pd.DataFrame({"true": true, "bad": np.abs(predicted - true) > horizon / 10, "engine": engine})[::-1]
     settled = rows["true"].where(~rows.groupby("engine")["bad"].cummax(), 0).groupby(rows["engine"]).max()
     followed = rows.groupby("engine")["true"].min() <= horizon / 4
     return float(settled[followed].median()) if followed.any() else np.nan

@@ -71,9 +71,7 @@ def _study(examples: Examples, recipe: Recipe, journal: PathLike | None) -> optu
     """A study is named after its data, so a journal never mixes trials of different searches."""
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     warnings.filterwarnings("ignore", category=optuna.exceptions.ExperimentalWarning)
-    name = hashlib.sha256(
-        examples.features.tobytes() + repr((recipe.horizon, recipe.loss)).encode()
-    ).hexdigest()[:16]
+    name = hashlib.sha256(examples.features.tobytes() + repr((recipe.horizon, recipe.loss)).encode()).hexdigest()[:16]
     try:
         storage = None
         if journal is not None:

@@ -23,15 +23,10 @@ class Alerts:
     @staticmethod
     def fit(alarm: np.ndarray, misfit: np.ndarray) -> "Alerts":
         kept = int(len(alarm) * _MOST_BUDGET / 1000) + 1
-        tails = (
-            np.sort(np.append(scores, floor))[::-1][:kept]
-            for scores, floor in ((alarm, -np.inf), (misfit, 0))
-        )
+        tails = (np.sort(np.append(scores, floor))[::-1][:kept] for scores, floor in ((alarm, -np.inf), (misfit, 0)))
         return Alerts(len(alarm), *(tail.clip(-1e3, 1e12) for tail in tails))
 
-    def raised(
-        self, faulty: np.ndarray, alarm: np.ndarray, misfit: np.ndarray, budget: float | None
-    ) -> np.ndarray:
+    def raised(self, faulty: np.ndarray, alarm: np.ndarray, misfit: np.ndarray, budget: float | None) -> np.ndarray:
         """A flight alerts only if it is also diagnosed as faulty or as fitting nothing."""
         if budget is not None and not 0 < budget <= _MOST_BUDGET:
             raise InputError(

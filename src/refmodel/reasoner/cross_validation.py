@@ -31,9 +31,7 @@ def cross_validate(
         if not fold.any():
             raise InputError("folds must name at least two folds.")
     else:
-        fold = assign_folds(
-            labels, folds, None if groups is None else _coded("groups", groups, len(labels)), seed
-        )
+        fold = assign_folds(labels, folds, None if groups is None else _coded("groups", groups, len(labels)), seed)
     present = np.zeros((len(classes), fold.max() + 1), bool)
     present[labels, fold] = True
     for name, count in zip(classes, present.sum(axis=1), strict=True):

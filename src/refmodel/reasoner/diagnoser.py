@@ -48,9 +48,7 @@ class Observer:
         indicators = Indicators.fit(fleet)
         seen, novelty = Observer(indicators, None).observe(fleet), None
         if indicators.drift and indicators.baseline:
-            novelty = Novelty.fit(
-                seen.levels, fleet.labels, fleet.engine, indicators.baseline.condition_effects
-            )
+            novelty = Novelty.fit(seen.levels, fleet.labels, fleet.engine, indicators.baseline.condition_effects)
         return Observer(indicators, novelty), seen
 
     def observe(self, fleet: Fleet, memory: Memory | None = None) -> Observed:
@@ -61,15 +59,9 @@ class Observer:
         if model:
             filled = fill_in(values, model.precision)
             levels = spans.smooth("level", filled, SMOOTHING)
-            findings = (
-                self.novelty.examine(levels, filled, spans)
-                if self.novelty
-                else replace(findings, drift=filled)
-            )
+            findings = self.novelty.examine(levels, filled, spans) if self.novelty else replace(findings, drift=filled)
             values = np.where(np.isnan(values), np.nan, findings.drift @ model.denoiser)
-        columns = (
-            dict(zip(fleet.roles.sensors, np.ascontiguousarray(values.T), strict=True)) | fleet.categories
-        )
+        columns = dict(zip(fleet.roles.sensors, np.ascontiguousarray(values.T), strict=True)) | fleet.categories
         return Observed(fleet, spans, evidence, columns, levels, findings)
 
     def lessons(self, seen: Observed) -> tuple[dict[str, Column], np.ndarray]:
@@ -99,9 +91,7 @@ class Diagnoser:
         network = fit_network(columns, labels, fleet.classes, options)
         persistence = None
         if fleet.tracked and len(fleet) >= 2 * len(fleet.units):
-            persistence = Persistence.fit(
-                fleet.labels, network.prior, seen.spans, fleet.roles.nominal is not None
-            )
+            persistence = Persistence.fit(fleet.labels, network.prior, seen.spans, fleet.roles.nominal is not None)
         return Diagnoser(observer, network, persistence)
 
     def with_priors(self, rates: Mapping[str, float] | None) -> "Diagnoser":
@@ -170,8 +160,7 @@ class Diagnoser:
         if novelty and odd.any():
             left = novelty.unexplained(seen.levels[rows[odd]])
             texts[odd] = [
-                f"fits no known fault: {t}"
-                for t in wording.top(np.abs(left), roles.sensors, list(left.T), unit)
+                f"fits no known fault: {t}" for t in wording.top(np.abs(left), roles.sensors, list(left.T), unit)
             ]
         texts[blind] = wording.why_blank(indicators.baseline, seen.fleet, rows[blind])
         return texts.tolist()

@@ -47,9 +47,7 @@ def network_nodes(network: Network, label: str) -> list[Node]:
     while label in network.features:
         label += "_"
     nodes = [Node(label, network.classes, (), network.prior[None])]
-    for variable, parent, table in zip(
-        network.variables, network.forest.parents, network.tables, strict=True
-    ):
+    for variable, parent, table in zip(network.variables, network.forest.parents, network.tables, strict=True):
         parents = (0,) if parent == NO_PARENT else (0, parent + 1)
         nodes.append(Node(variable.name, variable.states, parents, table.reshape(-1, variable.size)))
     return nodes
@@ -101,9 +99,7 @@ def _identifiers(names: Iterable[str]) -> tuple[str, ...]:
 def _label(node: Node) -> str:
     """The real names, with the characters that end a string or statement percent-escaped."""
     text = printable(f"{node.name}: {' | '.join(node.states)}")
-    return re.sub(
-        r"[^\w .:|<>+-]", lambda m: "".join(f"%{b:02X}" for b in m[0].encode()), text, flags=re.ASCII
-    )
+    return re.sub(r"[^\w .:|<>+-]", lambda m: "".join(f"%{b:02X}" for b in m[0].encode()), text, flags=re.ASCII)
 
 
 def _numbers(row: np.ndarray, joint: str = " ") -> str:

@@ -19,9 +19,7 @@ _CHANGED = {"color": "#b3430b", "fontcolor": "#b3430b", "penwidth": "2"}
 
 
 def _label(*lines: str) -> str:
-    return graphviz.nohtml(
-        r"\n".join(graphviz.escape(printable(line).replace("&", "&amp;")) for line in lines if line)
-    )
+    return graphviz.nohtml(r"\n".join(graphviz.escape(printable(line).replace("&", "&amp;")) for line in lines if line))
 
 
 def _canvas(*caption: str) -> graphviz.Digraph:
@@ -43,19 +41,13 @@ def network_graph(
 ) -> graphviz.Digraph:
     """`indicators` are drawn apart from the other features."""
     edges = [edge for forest in network.forests for edge in forest.edges]
-    graph = _canvas(
-        key if indicators else "", "Double border: root. Edges show their gain." if edges else "", caption
-    )
-    graph.node(
-        "class", _label(label, ", ".join(network.classes) if len(network.classes) <= 5 else ""), **_CAUSE
-    )
+    graph = _canvas(key if indicators else "", "Double border: root. Edges show their gain." if edges else "", caption)
+    graph.node("class", _label(label, ", ".join(network.classes) if len(network.classes) <= 5 else ""), **_CAUSE)
     ids = {name: f"f{at}" for at, name in enumerate(network.features)}
     roots = {forest.root for forest in network.forests if forest.edges}
     children = {child for _, child, _ in edges}
     for name, node in ids.items():
-        style = (_INDICATOR if name in indicators else _SENSOR) | (
-            {"peripheries": "2"} if name in roots else {}
-        )
+        style = (_INDICATOR if name in indicators else _SENSOR) | ({"peripheries": "2"} if name in roots else {})
         graph.node(node, _label(name, "root" if name in roots else ""), **style)
         # The class is a parent of everything. Its faint edges must not pull the tree out of shape.
         graph.edge("class", node, color="#00000028", arrowsize="0.6", weight="0" if name in children else "1")
@@ -76,25 +68,19 @@ def reference_graph(
     """Modes on the left and monitors on the right. With `before`, what differs from it is marked."""
     links = sum(len(monitor.detects) for monitor in monitors.values())
     limits.at_most(links, MOST_DRAWN_LINKS, "links to draw", "Draw one mode's with --fault NAME.")
-    graph = _canvas(
-        "Links show P(indicts | mode)." + (" Bold: proposed. Dashed: to be removed." if before else "")
-    )
-    graph.attr(
-        ranksep="1.1", **({"splines": "line", "nslimit": "2", "mclimit": "0.2"} if links > 100 else {})
-    )
+    graph = _canvas("Links show P(indicts | mode)." + (" Bold: proposed. Dashed: to be removed." if before else ""))
+    graph.attr(ranksep="1.1", **({"splines": "line", "nslimit": "2", "mclimit": "0.2"} if links > 100 else {}))
     ids = {name: f"c{at}" for at, name in enumerate(modes)} | {
         ("monitor", name): f"m{at}" for at, name in enumerate(monitors)
     }
-    for name, mode in modes.items():
-        graph.node(ids[name], _label(name, f"prior {mode.prior:g}"), **_CAUSE)
+    for name in modes:
+        graph.node(ids[name], _label(name, f"prior {modes[name].prior:g}"), **_CAUSE)
     for name, monitor in monitors.items():
         node, old = ids["monitor", name], monitor if before is None else before.get(name)
-        alarm = f"false alarm {_shift(old and old.false_alarm, monitor.false_alarm)}"
+        alarm = f"false alarm {_shift(old.false_alarm if old else None, monitor.false_alarm)}"
         same = old is not None and (old.when, old.false_alarm) == (monitor.when, monitor.false_alarm)
         title = name if old else f"{name} (new)"
-        graph.node(
-            node, _label(title, str(monitor.when or ""), alarm), **_INDICATOR, **({} if same else _CHANGED)
-        )
+        graph.node(node, _label(title, str(monitor.when or ""), alarm), **_INDICATOR, **({} if same else _CHANGED))
         was = old.detects if old else {}
         for mode in (mode for mode in was | monitor.detects if mode in modes):
             if mode not in monitor.detects:

@@ -58,14 +58,10 @@ class Novelty:
     limit: float
 
     @staticmethod
-    def fit(
-        levels: np.ndarray, labels: np.ndarray, engine: np.ndarray, condition_effects: np.ndarray
-    ) -> "Novelty":
+    def fit(levels: np.ndarray, labels: np.ndarray, engine: np.ndarray, condition_effects: np.ndarray) -> "Novelty":
         """The limit comes from engines that the shapes were not fitted to."""
         step = len(levels) * levels.shape[1] // 1_000_000 + 1
-        levels, labels, fold = (
-            part[::step][labels[::step] >= 0] for part in (levels, labels, engine % _FOLDS)
-        )
+        levels, labels, fold = (part[::step][labels[::step] >= 0] for part in (levels, labels, engine % _FOLDS))
         sensors = levels.shape[1]
         novelty = Novelty(_shapes(levels, labels), np.vstack([np.eye(sensors), condition_effects]), 0, 1)
         held_out = [np.zeros(1)]

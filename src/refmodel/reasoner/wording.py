@@ -9,31 +9,23 @@ from refmodel.data.baseline import Baseline
 from refmodel.data.codes import Column, Columns, encode
 from refmodel.data.fleet import Fleet
 from refmodel.models.network import Network
-from refmodel.reasoner.tan.inference import feature_terms
+from refmodel.reasoner.tan.inference import marginal_tables
 
 MOST_NAMED = 3
 NO_READINGS = "no usable readings on this flight"
 
 
-def weightiest(
-    network: Network, columns: Columns, verdict: np.ndarray, rival: np.ndarray, unit: str
-) -> list[str]:
-    """The features that speak most for the verdict against its rival, with their values."""
-    term, rows = (
-        feature_terms(network, encode(network.variables, columns, len(verdict))),
-        np.arange(len(verdict)),
-    )
-    terms = map(term, range(len(network.variables)))
-    weights = [values[rows, verdict] - values[rows, rival] for values in terms]
+def weightiest(network: Network, columns: Columns, verdict: np.ndarray, rival: np.ndarray, unit: str) -> list[str]:
+    """The features that on their own speak most for the verdict against its rival, with their values."""
+    codes = encode(network.variables, columns, len(verdict))
+    logs = (np.pad(np.log(table), ((0, 0), (0, 1))) for table in marginal_tables(network))
+    weights = [table[verdict, own] - table[rival, own] for table, own in zip(logs, codes, strict=True)]
     if network.gaussian:
         nodes = network.gaussian
         weights += [
-            np.abs(columns[n] - c) * s
-            for n, c, s in zip(nodes.forest.names, nodes.centre, nodes.scale, strict=True)
+            np.abs(columns[n] - c) * s for n, c, s in zip(nodes.forest.names, nodes.centre, nodes.scale, strict=True)
         ]
-    return top(
-        np.nan_to_num(np.array(weights).T), network.features, [columns[n] for n in network.features], unit
-    )
+    return top(np.nan_to_num(np.array(weights).T), network.features, [columns[n] for n in network.features], unit)
 
 
 def top(weights: np.ndarray, names: Sequence[str], values: Sequence[Column], unit: str) -> list[str]:
@@ -46,9 +38,7 @@ def top(weights: np.ndarray, names: Sequence[str], values: Sequence[Column], uni
         cells = values[column][row]
         codes, found = pd.factorize(cells.round(1) if unit and isinstance(cells, np.ndarray) else cells)
         form = "{}" if isinstance(cells, pd.Categorical) else f"{{:+.1f}} {unit}" if unit else "{:.6g}"
-        phrases = np.array(
-            [*(f"{names[column]} {form.format(value)}" for value in found), names[column]], object
-        )
+        phrases = np.array([*(f"{names[column]} {form.format(value)}" for value in found), names[column]], object)
         words[row, rank] = phrases[codes]
     return [", ".join(filter(None, row)) for row in words.tolist()]
 

@@ -45,11 +45,7 @@ def analyze(links: Links, seed: int = 0) -> Analysis:
     return Analysis(
         [mode for mode, own in zip(links.modes, seen_by, strict=True) if not own],
         _alike(zip(links.modes, seen_by, strict=True)),
-        _alike(
-            pair
-            for at, pair in enumerate(zip(links.monitors, sees, strict=True))
-            if at not in links.compounds
-        ),
+        _alike(pair for at, pair in enumerate(zip(links.monitors, sees, strict=True)) if at not in links.compounds),
         [monitor for monitor, own in zip(links.monitors, sees, strict=True) if not own],
         pd.DataFrame(columns, pd.Index(links.modes, name="failure_mode")),
         float(np.average(detection, weights=weights)),

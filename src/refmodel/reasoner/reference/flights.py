@@ -58,16 +58,13 @@ def diagnose_states(
     states = links.effective(states)
     probabilities, approximate = infer(links, states, method, strict)
     impossible, silent = np.isnan(probabilities[:, 0]), (states == SILENT).all(axis=1)
-    verdict = np.where(
-        impossible | silent, len(links.modes) + 1, np.nan_to_num(probabilities).round(12).argmax(axis=1)
-    )
+    verdict = np.where(impossible | silent, len(links.modes) + 1, np.nan_to_num(probabilities).round(12).argmax(axis=1))
 
     def evidence(rows: np.ndarray) -> list[str]:
         pattern, _ = _patterns(states[rows])
         firsts = rows[np.unique(pattern, return_index=True)[1]]
-        return np.array(
-            [_words(links, states[row], probabilities[row], verdict[row]) for row in firsts], object
-        )[pattern].tolist()
+        words = [_words(links, states[row], probabilities[row], int(verdict[row])) for row in firsts]
+        return [words[number] for number in pattern.tolist()]
 
     return Diagnosis(
         (NOMINAL, *links.modes),
@@ -84,7 +81,8 @@ def diagnose_states(
 def _words(links: Links, states: np.ndarray, probabilities: np.ndarray, verdict: int) -> str:
     indicting = set(np.flatnonzero(states == INDICTS).tolist())
     if np.isnan(probabilities[0]):
-        return f"impossible under the model; indicting: {listing(links.monitors[at] for at in sorted(indicting)) or 'none'}"
+        named = listing(links.monitors[at] for at in sorted(indicting))
+        return f"impossible under the model; indicting: {named or 'none'}"
     if verdict >= len(probabilities):
         return "no monitor reported"
     parts = []
@@ -100,7 +98,5 @@ def _words(links: Links, states: np.ndarray, probabilities: np.ndarray, verdict:
             others = [links.modes[mode] for mode in close[chosen] if mode != verdict - 1]
             parts.append(f"{word} {listing(others, 4)}" if others else "")
         indicting -= {at for mode in close for at in links.monitor[links.by_mode[mode]].tolist()}
-    parts.append(
-        f"unexplained: {listing((links.monitors[at] for at in sorted(indicting)), 4)}" if indicting else ""
-    )
+    parts.append(f"unexplained: {listing((links.monitors[at] for at in sorted(indicting)), 4)}" if indicting else "")
     return "; ".join(filter(None, parts))

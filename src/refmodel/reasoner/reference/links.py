@@ -12,7 +12,7 @@ INDICTS, EXONERATES, SILENT = 1, 0, -1
 
 
 class Links:
-    """One entry per link, in order of monitor. A link no stronger than the false alarm says nothing, and is left out."""
+    """One entry per link, in order of monitor. A link no stronger than the false alarm is left out."""
 
     def __init__(self, modes: Mapping[str, FailureMode], monitors: Mapping[str, Monitor]) -> None:
         self.modes, self.monitors = tuple(modes), tuple(monitors)

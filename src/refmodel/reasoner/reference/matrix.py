@@ -13,9 +13,7 @@ _TITLES = ("failure_mode", "failure mode", "mode", "fault")
 _MARKS = dict.fromkeys(("x", "yes", "y", "true", "\u2713"), "1") | dict.fromkeys(("no", "n", "false"), "0")
 
 
-def matrix_content(
-    source: Source, prior: float, detection: float, false_alarm: float, encoding: str
-) -> dict[str, Any]:
+def matrix_content(source: Source, prior: float, detection: float, false_alarm: float, encoding: str) -> dict[str, Any]:
     """A mark or 1 is a link, and a number between 0 and 1 is that link's own detection probability."""
     table = read_table(source, _TITLES, encoding)
     title = table.column(*_TITLES)
@@ -24,9 +22,7 @@ def matrix_content(
         modes = cells.names(first)
         repeated = modes.isna() | np.asarray(first.map(key).duplicated())
         if repeated.any():
-            cells.refuse(
-                first, repeated, "is empty or repeats a failure mode. Give each row a name of its own."
-            )
+            cells.refuse(first, repeated, "is empty or repeats a failure mode. Give each row a name of its own.")
         priors = np.full(len(modes), prior)
         if column := table.column("prior"):
             priors = np.where(np.isnan(given := _probabilities(table, column)), prior, given)
@@ -34,9 +30,7 @@ def matrix_content(
         for name in table.columns:
             if name not in (first.name, table.column("prior"), table.column("description")):
                 marks = _probabilities(table, name)
-                detects = {
-                    m: detection if p == 1 else p for m, p in zip(modes, marks.tolist(), strict=True) if p > 0
-                }
+                detects = {m: detection if p == 1 else p for m, p in zip(modes, marks.tolist(), strict=True) if p > 0}
                 monitors[name] = {"false_alarm": false_alarm, "detects": detects}
     return {
         "failure_modes": {m: {"prior": p} for m, p in zip(modes, priors.tolist(), strict=True)},
@@ -48,7 +42,5 @@ def _probabilities(table: Table, column: str) -> np.ndarray:
     text = table.frame[column].astype("string").str.strip().str.lower()
     values = cells.numbers(text.mask(text.isin(_MARKS), text.map(_MARKS)))
     if ((values < 0) | (values > 1)).any():
-        cells.refuse(
-            table.frame[column], (values < 0) | (values > 1), "must be a mark, or a number from 0 to 1."
-        )
+        cells.refuse(table.frame[column], (values < 0) | (values > 1), "must be a mark, or a number from 0 to 1.")
     return values

@@ -81,9 +81,7 @@ class ReferenceModel:
         return cls(yaml_file.parse(turbofan_text(), ReferenceSpec, "turbofan.yaml"))
 
     def save(self, path: files.PathLike) -> None:
-        content = {"format": self.spec.format} | self.spec.model_dump(
-            exclude_defaults=True, exclude={BASELINE}
-        )
+        content = {"format": self.spec.format} | self.spec.model_dump(exclude_defaults=True, exclude={BASELINE})
         if self.indicators:
             content[BASELINE] = save_baseline(self.indicators, path)
         files.write_text(path, yaml_file.dump(content))
@@ -96,9 +94,7 @@ class ReferenceModel:
             content["failure_modes"][choose(name, self.links.modes, "failure mode")]["prior"] = rate
         return ReferenceModel(self.from_dict(content).spec, self.indicators)
 
-    def reason(
-        self, evidence: Mapping[str, Any], method: str = "noisy-or", *, strict: bool = False
-    ) -> Result:
+    def reason(self, evidence: Mapping[str, Any], method: str = "noisy-or", *, strict: bool = False) -> Result:
         """One flight. `evidence` holds monitors' states, or values of the indicators that they have thresholds on."""
         states = self.links.effective(self._states(evidence)[None])
         (probabilities,), (approximate,) = flights.infer(self.links, states, method, strict)
@@ -109,9 +105,7 @@ class ReferenceModel:
                 f"this evidence is impossible under the model (indicting: {indicting}). {remedy}"
                 "Check the reports, or move the probabilities of exactly 0 and 1 a little."
             )
-        by_mode = pd.Series(
-            probabilities[1:], pd.Index(self.links.modes, name="failure_mode"), name="probability"
-        )
+        by_mode = pd.Series(probabilities[1:], pd.Index(self.links.modes, name="failure_mode"), name="probability")
         return Result(by_mode, float(probabilities[0]), bool(approximate), self.links, states[0], strict)
 
     def on_board(self, strict: bool = False) -> WReasoner:
@@ -122,9 +116,7 @@ class ReferenceModel:
         self, fleet: Fleet, method: str = "noisy-or", strict: bool = False, memory: Memory | None = None
     ) -> Diagnosis:
         spans = fleet.spans(memory)
-        return flights.diagnose_states(
-            self.links, self.states(fleet, spans), fleet.stamp, spans, method, strict
-        )
+        return flights.diagnose_states(self.links, self.states(fleet, spans), fleet.stamp, spans, method, strict)
 
     def states(self, fleet: Fleet, spans: Timeline | None = None) -> np.ndarray:
         """Flights x monitors, as reported."""
@@ -145,20 +137,14 @@ class ReferenceModel:
     def needs_baseline(self, fleet: Fleet) -> list[str]:
         """The thresholds' indicators that this fleet lacks, but that a baseline would give."""
         present = set(map(key, fleet.columns()))
-        derived = {
-            key(f"{name}_{kind}") for name in fleet.roles.sensors for kind in ("drift", "residual")
-        } - present
-        watched = (
-            m.when.indicator for name, m in self.spec.monitors.items() if m.when and key(name) not in present
-        )
+        derived = {key(f"{name}_{kind}") for name in fleet.roles.sensors for kind in ("drift", "residual")} - present
+        watched = (m.when.indicator for name, m in self.spec.monitors.items() if m.when and key(name) not in present)
         return list(dict.fromkeys(name for name in watched if key(name) in derived))
 
     @property
     def state_columns(self) -> list[str]:
         """The column names that hold states rather than readings."""
-        return [
-            name for name, monitor in self.spec.monitors.items() if reports.reads_own_column(name, monitor)
-        ]
+        return [name for name, monitor in self.spec.monitors.items() if reports.reads_own_column(name, monitor)]
 
     def analyze(self, seed: int = 0) -> analysis.Analysis:
         return analysis.analyze(self.links, seed)
@@ -180,13 +166,9 @@ class ReferenceModel:
             else:
                 readings[typed] = value
         for typed, value in readings.items():
-            watching = {
-                n: m.when for n, m in monitors.items() if m.when and key(m.when.indicator) == key(typed)
-            }
+            watching = {n: m.when for n, m in monitors.items() if m.when and key(m.when.indicator) == key(typed)}
             if not watching:
-                raise InputError(
-                    f"there is no monitor or indicator {typed!r}. {suggestion(typed, list(monitors))}"
-                )
+                raise InputError(f"there is no monitor or indicator {typed!r}. {suggestion(typed, list(monitors))}")
             for name, threshold in watching.items():
                 states[index[name]] = reports.past(threshold, as_numbers(typed, np.array(value, object)))
         states[list(direct)] = list(direct.values())

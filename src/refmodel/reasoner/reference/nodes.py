@@ -36,9 +36,7 @@ def reference_nodes(links: Links, method: str) -> list[Node]:
             quiet[links.mode[own] + 1] = 1 - links.detection[own]
         else:
             parents = tuple(links.mode[own].tolist())
-            limits.at_most(
-                len(parents), _MOST_PARENTS, f"modes linked to {name!r}", "Export with --method nb."
-            )
+            limits.at_most(len(parents), _MOST_PARENTS, f"modes linked to {name!r}", "Export with --method nb.")
             present = np.array(list(product((0, 1), repeat=len(parents))))
             quiet = (1 - links.false_alarm[at]) * np.prod(links.escape[own] ** present, axis=1)
         title = f"{name} (monitor)" if name in causes else name

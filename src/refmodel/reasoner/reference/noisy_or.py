@@ -125,9 +125,7 @@ def _forward(start: np.ndarray, prior: np.ndarray, trips: np.ndarray) -> list[np
     return steps
 
 
-def _lone(
-    prior: np.ndarray, trips: np.ndarray, leak: float, left_quiet: float, if_tripped: float
-) -> np.ndarray:
+def _lone(prior: np.ndarray, trips: np.ndarray, leak: float, left_quiet: float, if_tripped: float) -> np.ndarray:
     """P(mode and evidence) for the modes that only one monitor sees."""
     with np.errstate(divide="ignore"):
         each = np.log1p(-prior * trips)

@@ -44,9 +44,7 @@ def table_states(monitors: Mapping[str, Monitor], columns: Columns, rows: np.nda
         if key(name) in by_key and reads_own_column(name, monitor):
             states[at] = _typed_states(name, by_key[key(name)], rows)
         elif monitor.when and key(monitor.when.indicator) in by_key:
-            states[at] = past(
-                monitor.when, as_numbers(monitor.when.indicator, by_key[key(monitor.when.indicator)])
-            )
+            states[at] = past(monitor.when, as_numbers(monitor.when.indicator, by_key[key(monitor.when.indicator)]))
         elif not monitor.members:
             absent.append(f"{name} (or {monitor.when.indicator})" if monitor.when else name)
     if len(absent) == sum(not monitor.members for monitor in monitors.values()):

@@ -95,9 +95,7 @@ class WReasoner:
             against = sum(weight for _, state, weight in reports if state == EXONERATES)
             if prior > 0 and against > -math.inf and not (self.strict and EXONERATES in states):
                 standing[mode] = against + (math.log(prior / (1 - prior)) if prior < 1 else _CERTAIN)
-                support[mode] = {
-                    at: min(weight, _CERTAIN) for at, state, weight in reports if state == INDICTS
-                }
+                support[mode] = {at: min(weight, _CERTAIN) for at, state, weight in reports if state == INDICTS}
         return standing, support
 
     def _group(self, own: Iterable[int], scores: dict[int, float]) -> AmbiguityGroup:
@@ -105,9 +103,7 @@ class WReasoner:
         peak = max(best, 0)
         total = math.exp(-peak) + sum(math.exp(score - peak) for score in scores.values())
         members = [
-            m
-            for m in sorted(scores, key=lambda m: -round(scores[m], 9))
-            if scores[m] >= best + math.log(_CONTENDER)
+            m for m in sorted(scores, key=lambda m: -round(scores[m], 9)) if scores[m] >= best + math.log(_CONTENDER)
         ]
         watched = {at for mode in members for at in links.monitor[links.by_mode[mode]].tolist()}
         return AmbiguityGroup(
@@ -128,9 +124,7 @@ def groups_for(links: Links, states: np.ndarray, strict: bool = False) -> list[A
     return reasoner.groups()
 
 
-def probabilities(
-    links: Links, states: np.ndarray, groups: list[AmbiguityGroup], strict: bool = False
-) -> np.ndarray:
+def probabilities(links: Links, states: np.ndarray, groups: list[AmbiguityGroup], strict: bool = False) -> np.ndarray:
     """Nominal, then each mode. A mode in no group keeps its prior, less what its monitors clear."""
     cleared = states[links.monitor] == EXONERATES
     present = links.prior.copy()

@@ -31,36 +31,23 @@ class Applied:
     accepted: list[Proposal]
 
 
-def apply(
-    text: str, source: object, proposals: Proposals, everything: bool = False, baseline: str = ""
-) -> Applied:
+def apply(text: str, source: object, proposals: Proposals, everything: bool = False, baseline: str = "") -> Applied:
     """`everything` also takes the proposals still open. `baseline` names the file beside the new model."""
     spec = yaml_file.parse(text, ReferenceSpec, source)
     if spec.fingerprint() != proposals.model:
-        raise InputError(
-            f"these proposals were made for another version of {source}. Run `review` on this one."
-        )
-    accepted = [
-        p for p in proposals.proposals if p.decision == "accept" or (everything and p.decision == "open")
-    ]
+        raise InputError(f"these proposals were made for another version of {source}. Run `review` on this one.")
+    accepted = [p for p in proposals.proposals if p.decision == "accept" or (everything and p.decision == "open")]
     rejected = [p.id for p in proposals.proposals if p.decision == "reject"]
     # False alarms go first, so that a detection is held against the new one.
     changes = [p.change for p in sorted(accepted, key=lambda proposal: proposal.kind != "false alarm")]
     try:
-        monitors = {
-            name: monitor.model_dump(exclude_defaults=True)
-            for name, monitor in revised(spec, changes).items()
-        }
+        monitors = {name: monitor.model_dump(exclude_defaults=True) for name, monitor in revised(spec, changes).items()}
         expected = ReferenceSpec.model_validate({"failure_modes": spec.failure_modes, "monitors": monitors})
     except ValidationError as error:
-        raise InputError(
-            f"the accepted proposals give an invalid model: {yaml_file.describe(error)[1]}"
-        ) from None
+        raise InputError(f"the accepted proposals give an invalid model: {yaml_file.describe(error)[1]}") from None
     editor = YAML()
     editor.Resolver, editor.preserve_quotes, editor.width = _AllText, True, 10_000
-    indent = next(
-        (len(line) - len(line.lstrip()) for line in text.splitlines() if line[:1] == " " and line.strip()), 2
-    )
+    indent = next((len(line) - len(line.lstrip()) for line in text.splitlines() if line[:1] == " " and line.strip()), 2)
     editor.indent(mapping=max(indent, 2), sequence=4, offset=2)
     document = editor.load(text)
     old = {name: monitor.model_dump(exclude_defaults=True) for name, monitor in spec.monitors.items()}
@@ -80,18 +67,14 @@ def apply(
     written = io.StringIO()
     editor.dump(document, written)
     if yaml_file.parse(written.getvalue(), ReferenceSpec, source).fingerprint() != expected.fingerprint():
-        raise InputError(
-            f"{source} shares values through YAML aliases in a way that cannot be edited. Spell them out."
-        )
+        raise InputError(f"{source} shares values through YAML aliases in a way that cannot be edited. Spell them out.")
     return Applied(written.getvalue(), accepted)
 
 
 def _slot(node: Mapping[str, Any], name: str) -> str:
     """The key as the expert spelt it."""
     return (
-        name
-        if name in node
-        else next((k for k in node if yaml_file.field_name(k) == yaml_file.field_name(name)), name)
+        name if name in node else next((k for k in node if yaml_file.field_name(k) == yaml_file.field_name(name)), name)
     )
 
 
@@ -103,12 +86,7 @@ def _update(node: CommentedMap, old: Mapping[str, Any], new: Mapping[str, Any], 
             continue
         slot = _slot(node, name)
         held = node.get(slot)
-        if (
-            isinstance(value, dict)
-            and isinstance(held, CommentedMap)
-            and name in old
-            and not held.anchor.value
-        ):
+        if isinstance(value, dict) and isinstance(held, CommentedMap) and name in old and not held.anchor.value:
             _update(held, old[name], value, depth + 1)
         else:
             node[slot] = _fresh(value, depth)

@@ -25,9 +25,7 @@ class Cases:
     readings: Mapping[str, np.ndarray]  # Numeric columns and derived indicators.
 
     def take(self, rows: np.ndarray) -> "Cases":
-        reports, readings = (
-            {name: c[rows] for name, c in part.items()} for part in (self.reports, self.readings)
-        )
+        reports, readings = ({name: c[rows] for name, c in part.items()} for part in (self.reports, self.readings))
         return Cases(self.labels[rows], self.engine[rows], reports, readings)
 
     def reading(self, indicator: str) -> np.ndarray | None:
@@ -63,9 +61,7 @@ def outcomes(probabilities: np.ndarray, labels: np.ndarray) -> np.ndarray:
     verdict, faulty = np.where(probabilities.any(axis=1), probabilities.argmax(axis=1), -1), labels > 0
     modes = probabilities[faulty, 1:]
     contending = np.sum(modes >= _CONTENDER * modes.max(axis=1, keepdims=True))
-    return np.array(
-        [np.sum(verdict == labels), np.sum(verdict[~faulty] > 0), np.sum(verdict[faulty] == 0), contending]
-    )
+    return np.array([np.sum(verdict == labels), np.sum(verdict[~faulty] > 0), np.sum(verdict[faulty] == 0), contending])
 
 
 @dataclass(frozen=True)
@@ -86,9 +82,7 @@ class Rates:
         scatter = by_class @ (hits - rate[cell % classes] * known) ** 2
         engines = np.bincount(cell % classes, minlength=classes)[:, None]
         # With a single engine nothing shows how alike its flights are, so they count as one.
-        scatter = np.where(
-            engines > 1, scatter * engines / np.maximum(engines - 1, 1), flights**2 * rate * (1 - rate)
-        )
+        scatter = np.where(engines > 1, scatter * engines / np.maximum(engines - 1, 1), flights**2 * rate * (1 - rate))
         design_effect = scatter / np.maximum(flights * rate * (1 - rate), 1e-9)
         return Rates(indicted, flights, flights / np.maximum(design_effect, 1))
 
@@ -109,6 +103,4 @@ class Rates:
 
 
 def _summing(group: np.ndarray, groups: int) -> sparse.csr_array:
-    return sparse.csr_array(
-        (np.ones(len(group), np.float32), (group, np.arange(len(group)))), (groups, len(group))
-    )
+    return sparse.csr_array((np.ones(len(group), np.float32), (group, np.arange(len(group)))), (groups, len(group)))

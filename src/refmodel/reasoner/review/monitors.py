@@ -47,15 +47,13 @@ class _Cut:
     rates: np.ndarray  # P(indicts | class).
 
 
-def _cuts(
-    indicator: str, values: np.ndarray, labels: np.ndarray, classes: int, extra: tuple[float, ...] = ()
-) -> list[_Cut]:
+def _cuts(indicator: str, values: np.ndarray, labels: np.ndarray, classes: int) -> list[_Cut]:
     """Round candidate thresholds, each on the side that healthy flights seldom reach."""
     known = ~np.isnan(values)
     if not known.any() or not np.ptp(values[known]):
         return []
     digits = 1 - int(np.floor(np.log10(values[known].std() / 3)))
-    limits = np.union1d(np.quantile(values[known], _LEVELS).round(digits), extra)
+    limits = np.unique(np.quantile(values[known], _LEVELS).round(digits))
     cells = np.bincount(
         np.searchsorted(limits, values[known]) * classes + labels[known],
         minlength=(len(limits) + 1) * classes,
@@ -86,14 +84,8 @@ def threshold_proposals(spec: ReferenceSpec, cases: Cases) -> Iterator[Proposal]
         {m for monitor in spec.monitors.values() for m in monitor.members},
     )
     for name, monitor in spec.monitors.items():
-        old, values = monitor.when, monitor.when and cases.reading(monitor.when.indicator)
-        if (
-            old is None
-            or values is None
-            or monitor.pinned
-            or name in members
-            or None not in (old.below, old.above)
-        ):
+        old, values = monitor.when, cases.reading(monitor.when.indicator) if monitor.when else None
+        if old is None or values is None or monitor.pinned or name in members or None not in (old.below, old.above):
             continue
         if (
             any(spec.failure_modes[mode].pinned for mode in monitor.detects)
@@ -102,9 +94,7 @@ def threshold_proposals(spec: ReferenceSpec, cases: Cases) -> Iterator[Proposal]
             continue
         side = "below" if old.above is None else "above"
         cuts = [
-            c
-            for c in _cuts(old.indicator, values, cases.labels, classes)
-            if getattr(c.threshold, side) is not None
+            c for c in _cuts(old.indicator, values, cases.labels, classes) if getattr(c.threshold, side) is not None
         ]
         if not cuts:
             continue
@@ -117,11 +107,11 @@ def threshold_proposals(spec: ReferenceSpec, cases: Cases) -> Iterator[Proposal]
         gain = _own_merit(past(new, values), cases, classes) - _own_merit(past(old, values), cases, classes)
         if probabilities["detects"] and _convincing(gain, cases, len(spec.monitors)):
             unlink = [
-                mode
-                for mode in monitor.detects
-                if mode not in probabilities["detects"] and _seen(spec, mode, cases)
+                mode for mode in monitor.detects if mode not in probabilities["detects"] and _seen(spec, mode, cases)
             ]
-            says = f"{name} tells the classes apart better at {new} than at {was:g}. Move it, and refit its probabilities."
+            says = (
+                f"{name} tells the classes apart better at {new} than at {was:g}. Move it, and refit its probabilities."
+            )
             change = Change(monitor=name, when=new, unlink=unlink, **probabilities)
             yield Proposal(id=f"threshold: {name}", kind="threshold", says=says, change=change, counts=counts)
 
@@ -132,10 +122,7 @@ def _seen(spec: ReferenceSpec, mode: str, cases: Cases) -> bool:
 
 def _own_merit(states: np.ndarray, cases: Cases, classes: int) -> np.ndarray:
     """ln P(true class | this monitor alone)."""
-    table = (
-        np.bincount((states + 1).astype(int) * classes + cases.labels, minlength=3 * classes).reshape(3, -1)
-        + 0.5
-    )
+    table = np.bincount((states + 1).astype(int) * classes + cases.labels, minlength=3 * classes).reshape(3, -1) + 0.5
     return np.log(table / table.sum(axis=1, keepdims=True))[states + 1, cases.labels]
 
 
@@ -147,10 +134,7 @@ def new_monitors(spec: ReferenceSpec, cases: Cases, made: list[Change]) -> Itera
     )
     used = {key(monitor.when.indicator) for monitor in spec.monitors.values() if monitor.when}
     cuts = [
-        c
-        for name, v in cases.readings.items()
-        if key(name) not in used
-        for c in _cuts(name, v, cases.labels, classes)
+        c for name, v in cases.readings.items() if key(name) not in used for c in _cuts(name, v, cases.labels, classes)
     ]
     indicators = len({_title(cut.threshold) for cut in cuts})
     cuts = [
@@ -159,9 +143,7 @@ def new_monitors(spec: ReferenceSpec, cases: Cases, made: list[Change]) -> Itera
         if f"new monitor: {_title(cut.threshold)}" not in spec.rejected
         and not find(_title(cut.threshold), spec.monitors)
     ]
-    by_title = (
-        pd.Series([-cut.information for cut in cuts]).groupby([_title(cut.threshold) for cut in cuts]).rank()
-    )
+    by_title = pd.Series([-cut.information for cut in cuts]).groupby([_title(cut.threshold) for cut in cuts]).rank()
     cuts = [cuts[at] for at in np.lexsort(([-cut.information for cut in cuts], by_title))[:_MOST_CANDIDATES]]
     states = {id(cut): past(cut.threshold, sample.readings[cut.threshold.indicator]) for cut in cuts}
     made = list(made)
@@ -169,14 +151,10 @@ def new_monitors(spec: ReferenceSpec, cases: Cases, made: list[Change]) -> Itera
         belief, merit = posterior(spec, made, sample), _merit(posterior(spec, made, cases), cases)
         own, rows = belief[np.arange(len(belief)), sample.labels], np.arange(len(belief))
 
-        def promise(
-            cut: _Cut, belief: np.ndarray = belief, own: np.ndarray = own, rows: np.ndarray = rows
-        ) -> float:
+        def promise(cut: _Cut, belief: np.ndarray = belief, own: np.ndarray = own, rows: np.ndarray = rows) -> float:
             table, state = np.array([1 - cut.rates, cut.rates, np.ones(classes)]), states[id(cut)]
             return float(
-                np.log(
-                    own * table[state, sample.labels] / ((belief @ table.T)[rows, state] + 1e-300) + 1e-4
-                ).sum()
+                np.log(own * table[state, sample.labels] / ((belief @ table.T)[rows, state] + 1e-300) + 1e-4).sum()
             )
 
         threshold = max(cuts, key=promise).threshold
@@ -184,12 +162,8 @@ def new_monitors(spec: ReferenceSpec, cases: Cases, made: list[Change]) -> Itera
         change = Change(monitor=_title(threshold), when=threshold, **probabilities)
         if not _convincing(_merit(posterior(spec, [*made, change], cases), cases) - merit, cases, indicators):
             return
-        says = (
-            f"A monitor for {threshold} would detect {listing(change.detects)}. Add it as {change.monitor}."
-        )
-        yield Proposal(
-            id=f"new monitor: {change.monitor}", kind="new monitor", says=says, change=change, counts=counts
-        )
+        says = f"A monitor for {threshold} would detect {listing(change.detects)}. Add it as {change.monitor}."
+        yield Proposal(id=f"new monitor: {change.monitor}", kind="new monitor", says=says, change=change, counts=counts)
         made.append(change)
         if not (cuts := [cut for cut in cuts if _title(cut.threshold) != change.monitor]):
             return
@@ -206,20 +180,14 @@ def monitor_tan(spec: ReferenceSpec, cases: Cases, readings: list[str] | None = 
         n: pd.Categorical.from_codes(s, ["exonerates", "indicts"]) for n, s in reporting.items()
     }
     columns |= {name: cases.readings[name] for name in readings or () if name not in columns}
-    return fit_network(
-        columns, cases.labels.astype(np.uint16), [NOMINAL, *spec.failure_modes], NetworkOptions()
-    )
+    return fit_network(columns, cases.labels.astype(np.uint16), [NOMINAL, *spec.failure_modes], NetworkOptions())
 
 
 def compound_monitors(spec: ReferenceSpec, cases: Cases, made: list[Change]) -> Iterator[Proposal]:
     """Two monitors joined by a TAN edge share evidence, which the reasoner would count twice."""
     taken = {name for name, monitor in spec.monitors.items() if monitor.pinned or monitor.members}
     taken |= {member for monitor in spec.monitors.values() for member in monitor.members}
-    taken |= {
-        n
-        for n, monitor in spec.monitors.items()
-        if any(spec.failure_modes[m].pinned for m in monitor.detects)
-    }
+    taken |= {n for n, monitor in spec.monitors.items() if any(spec.failure_modes[m].pinned for m in monitor.detects)}
     taken |= {change.monitor for change in made if change.when}
     made = list(made)
     for first, second, gain in sorted(monitor_tan(spec, cases).forest.edges, key=lambda edge: -edge[2]):
@@ -231,17 +199,13 @@ def compound_monitors(spec: ReferenceSpec, cases: Cases, made: list[Change]) -> 
         for field, word in (("all_of", "and"), ("any_of", "or")):
             probabilities, counts = fitted(spec, combined(members, field == "all_of"), cases)
             change = Change.model_validate({"monitor": f"_{word}_".join(pair), field: pair, **probabilities})
-            options.append(
-                (_merit(posterior(spec, [*made, change], cases), cases).sum(), word, change, counts)
-            )
+            options.append((_merit(posterior(spec, [*made, change], cases), cases).sum(), word, change, counts))
         merit, word, change, counts = max(options, key=lambda option: option[0])
-        if merit > _merit(posterior(spec, made, cases), cases).sum() and not find(
-            change.monitor, spec.monitors
-        ):
+        if merit > _merit(posterior(spec, made, cases), cases).sum() and not find(change.monitor, spec.monitors):
             together = np.mean((members == INDICTS).all(axis=1)[(members == INDICTS).any(axis=1)])
             says = (
-                f"{pair[0]} and {pair[1]} depend on each other whatever the fault (TAN gain {gain:.0f}; {together:.0%} of "
-                f"their indictments coincide). Read them as one monitor, {pair[0]} {word} {pair[1]}."
+                f"{pair[0]} and {pair[1]} depend on each other whatever the fault (TAN gain {gain:.0f}; "
+                f"{together:.0%} of their indictments coincide). Read them as one, {pair[0]} {word} {pair[1]}."
             )
             yield Proposal(id=identifier, kind="compound monitor", says=says, change=change, counts=counts)
             made.append(change)

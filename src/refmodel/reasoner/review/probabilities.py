@@ -47,9 +47,7 @@ def link_proposals(spec: ReferenceSpec, cases: Cases, settled: set[str]) -> Iter
     believed[links.mode + 1, links.monitor], linked[links.mode + 1, links.monitor] = links.detection, True
     refined = (rates.rate * rates.worth + EXPERT_FLIGHTS * believed) / (rates.worth + EXPERT_FLIGHTS)
     alarm = np.maximum(refined[0], rates.rate[0])
-    ceiling = alarm + 1.5 * np.sqrt(
-        (alarm + 1 / (rates.worth[0] + EXPERT_FLIGHTS)) / (rates.worth[0] + EXPERT_FLIGHTS)
-    )
+    ceiling = alarm + 1.5 * np.sqrt((alarm + 1 / (rates.worth[0] + EXPERT_FLIGHTS)) / (rates.worth[0] + EXPERT_FLIGHTS))
     free = np.outer(
         [True, *(not mode.pinned for mode in spec.failure_modes.values())],
         [not m.pinned and n not in settled for n, m in spec.monitors.items()],
@@ -63,9 +61,7 @@ def link_proposals(spec: ReferenceSpec, cases: Cases, settled: set[str]) -> Iter
     two_sided = 2 * np.minimum(_at_least(rates, believed), _at_most(rates, believed))
     odds = [np.log(p.clip(1e-6) / (1 - p).clip(1e-6)) for p in (refined, believed)]
     wrong = _discoveries(two_sided, free & (linked | ~faults)) & (np.abs(odds[0] - odds[1]) > _LEAST_SHIFT)
-    absent = (
-        wrong & linked & (_at_least(rates, ceiling) > 0.05) & (_at_most(rates, alarm + 2 * _LEAST_LINK) < 0.1)
-    )
+    absent = wrong & linked & (_at_least(rates, ceiling) > 0.05) & (_at_most(rates, alarm + 2 * _LEAST_LINK) < 0.1)
     for at, label in np.argwhere((missing | wrong).T).tolist():
         name, mode, value, old = (
             links.monitors[at],
@@ -112,9 +108,7 @@ def fitted(spec: ReferenceSpec, states: np.ndarray, cases: Cases) -> tuple[dict[
     alarm = (rates.indicted[0, 0] + 0.5) / (rates.flights[0, 0] + 1)
     detection = ((rates.rate * rates.worth + alarm) / (rates.worth + 1))[:, 0]
     real = (_at_least(rates, np.array(alarm))[:, 0] < 0.01) & (detection > alarm + _LEAST_LINK / 2)
-    modes = [
-        (c, name) for c, name in enumerate(classes) if c and real[c] and not spec.failure_modes[name].pinned
-    ]
+    modes = [(c, name) for c, name in enumerate(classes) if c and real[c] and not spec.failure_modes[name].pinned]
     probabilities = {
         "false_alarm": rounded(alarm),
         "detects": {name: rounded(detection[c]) for c, name in modes},

@@ -49,9 +49,7 @@ def earlier_decisions(path: Path, spec: ReferenceSpec) -> list[Proposal]:
     earlier = yaml_file.parse(yaml_file.read_text(path), Proposals, path)
     kept = ("accept", "reject") if earlier.model == spec.fingerprint() else ("reject",)
     return [
-        proposal
-        for proposal in earlier.proposals
-        if proposal.decision in kept and proposal.id not in spec.rejected
+        proposal for proposal in earlier.proposals if proposal.decision in kept and proposal.id not in spec.rejected
     ]
 
 
@@ -60,9 +58,7 @@ def review(
 ) -> Review:
     """Proposals in `decided` that were rejected stay so, and accepted ones that come up unchanged stay accepted."""
     refused = [proposal for proposal in decided if proposal.decision == "reject"]
-    spec = model.spec.model_copy(
-        update={"rejected": model.spec.rejected + [proposal.id for proposal in refused]}
-    )
+    spec = model.spec.model_copy(update={"rejected": model.spec.rejected + [proposal.id for proposal in refused]})
     accepted, fleet = [p.change for p in decided if p.decision == "accept"], in_model_classes(model, fleet)
     fold = assign_folds(fleet.labels, folds, fleet.engine, seed)
     cases, indicators = _cases(model, fleet, np.ones(len(fleet), bool))
@@ -75,9 +71,7 @@ def review(
         held = fold[fleet.labels >= 0] == number
         again, test = propose(spec, own.take(~held)), own.take(held)
         before = outcomes(posterior(spec, [], test), test.labels)
-        table.append(
-            (before, outcomes(posterior(spec, [p.change for p in again], test), test.labels), test.labels)
-        )
+        table.append((before, outcomes(posterior(spec, [p.change for p in again], test), test.labels), test.labels))
         for proposal in (proposal for proposal in again if proposal.id in ids):
             repeated[proposal.id] += 1
             effects[proposal.id] += outcomes(posterior(spec, [proposal.change], test), test.labels) - before
@@ -90,13 +84,9 @@ def review(
         )
         for p in found
     ]
-    judged = [
-        p.model_copy(update={"decision": "accept"}) if p.change in accepted else p for p in judged
-    ] + refused
-    before, after = (_scores(sum(row[side] for row in table), cases.labels) for side in (0, 1))
-    proposals = Proposals(
-        model=spec.fingerprint(), data=data_title(fleet), before=before, after=after, proposals=judged
-    )
+    judged = [p.model_copy(update={"decision": "accept"}) if p.change in accepted else p for p in judged] + refused
+    now, then = (_scores(np.sum([row[side] for row in table], axis=0), cases.labels) for side in (0, 1))
+    proposals = Proposals(model=spec.fingerprint(), data=data_title(fleet), before=now, after=then, proposals=judged)
     watched = [p.change.when.indicator for p in found if p.change.when]
     derived = model.needs_baseline(fleet) or any(not find(name, fleet.columns()) for name in watched)
     network = monitors.monitor_tan(spec, cases, [name for name in watched if name in cases.readings])
@@ -107,25 +97,17 @@ def review(
 def in_model_classes(model: ReferenceModel, fleet: Fleet) -> Fleet:
     """The fleet with its labels coded as nominal, then the model's modes."""
     if fleet.roles.nominal is None or not fleet.classes:
-        raise InputError(
-            f"{fleet.source}: flights need labels, one of them healthy. See --label and --nominal."
-        )
+        raise InputError(f"{fleet.source}: flights need labels, one of them healthy. See --label and --nominal.")
     foreign = [name for name in fleet.classes[1:] if not find(name, model.links.modes)]
     if len(foreign) == len(fleet.classes) - 1:
-        raise InputError(
-            f"{fleet.source}: no label is one of the model's modes, {listing(model.links.modes)}."
-        )
+        raise InputError(f"{fleet.source}: no label is one of the model's modes, {listing(model.links.modes)}.")
     if foreign:
         note(f"The reference model has no mode {listing(foreign)}; those flights are left out of its scores.")
     return replace(fleet, classes=(NOMINAL, *fleet.classes[1:])).with_classes((NOMINAL, *model.links.modes))
 
 
 def data_title(fleet: Fleet) -> str:
-    marks = [
-        word
-        for word, true in (("simulated", fleet.simulated), ("model-labelled", fleet.model_labelled))
-        if true
-    ]
+    marks = [word for word, true in (("simulated", fleet.simulated), ("model-labelled", fleet.model_labelled)) if true]
     return ", ".join([Path(fleet.source).name, f"{len(fleet):,} flights", *marks])
 
 
@@ -137,16 +119,12 @@ def _cases(model: ReferenceModel, fleet: Fleet, training: np.ndarray) -> tuple[C
         indicators = indicators if indicators.baseline else None
     own = ReferenceModel(model.spec, indicators) if indicators else model
     skipped = set(map(key, (*fleet.roles.conditions, *model.state_columns)))
-    readings = {
-        n: c for n, c in own.columns(fleet).items() if isinstance(c, np.ndarray) and key(n) not in skipped
-    }
+    readings = {n: c for n, c in own.columns(fleet).items() if isinstance(c, np.ndarray) and key(n) not in skipped}
     reports = dict(zip(model.links.monitors, np.ascontiguousarray(own.states(fleet).T), strict=True))
-    return Cases(fleet.labels.astype(int), fleet.engine, reports, readings).take(
-        fleet.labels >= 0
-    ), indicators
+    return Cases(fleet.labels.astype(int), fleet.engine, reports, readings).take(fleet.labels >= 0), indicators
 
 
 def _scores(sums: np.ndarray, labels: np.ndarray) -> Scores:
-    faulty = np.count_nonzero(labels)
+    faulty = int(np.count_nonzero(labels))
     values = sums / np.maximum([len(labels), len(labels) - faulty, faulty, faulty], 1) * [100, 100, 100, 1]
     return Scores(**dict(zip(Scores.model_fields, (values.round(2) + 0.0).tolist(), strict=True)))

@@ -30,9 +30,7 @@ class Counts:
         return self._with(np.subtract, other)
 
     def _with(self, combine: np.ufunc, other: "Counts") -> "Counts":
-        parts = (
-            combine(getattr(self, name), getattr(other, name)) for name in ("classes", "singles", "pairs")
-        )
+        parts = (combine(getattr(self, name), getattr(other, name)) for name in ("classes", "singles", "pairs"))
         return Counts(self.sizes, *parts)
 
     @property

@@ -16,9 +16,7 @@ from refmodel.reasoner.tan.options import NetworkOptions
 BACK_OFF = 2.0  # Rows' worth of trust in a feature's parent-free distribution.
 
 
-def fit_network(
-    columns: Columns, labels: np.ndarray, classes: Sequence[str], options: NetworkOptions
-) -> Network:
+def fit_network(columns: Columns, labels: np.ndarray, classes: Sequence[str], options: NetworkOptions) -> Network:
     check_names(columns, options)
     (variables,) = Binning(columns, labels, options.bins).variables()
     counts = tally(variables, encode(variables, columns, len(labels)), labels, len(classes), options)

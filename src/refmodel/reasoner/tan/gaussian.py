@@ -11,14 +11,12 @@ from refmodel.reasoner.tan.options import NetworkOptions
 _FLOOR = 1e-6  # Of a standardised variance, so that a constant cannot outvote everything else.
 
 
-def fit_gaussian(
-    columns: Columns, labels: np.ndarray, classes: int, options: NetworkOptions
-) -> GaussianNodes:
+def fit_gaussian(columns: Columns, labels: np.ndarray, classes: int, options: NetworkOptions) -> GaussianNodes:
     from refmodel.reasoner.tan.structure import grow_forest, no_edges
 
     if options.edge_score != "bic":
         raise InputError("the Bayesian score needs bins. Use bins, or the BIC score.")
-    values = np.ma.masked_invalid(np.column_stack(list(columns.values())))
+    values: np.ma.MaskedArray = np.ma.masked_invalid(np.column_stack(list(columns.values())))
     centre, scale = values.mean(axis=0).filled(0), values.std(axis=0).filled(0)
     scale = np.where(scale > 1e-12 * np.abs(centre), scale, np.inf)  # A constant becomes 0 in every class.
     standard = ((values - centre) / scale).filled(np.nan)

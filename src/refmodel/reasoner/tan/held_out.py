@@ -48,9 +48,7 @@ def _with_bins_per_fold(
 
     def judge(number: int) -> np.ndarray:
         kept, codes = training[number], encode(variables[number], binning.columns, len(fold))
-        counts = tally(
-            variables[number], codes.compress(kept, axis=1), binning.labels[kept], len(classes), options
-        )
+        counts = tally(variables[number], codes.compress(kept, axis=1), binning.labels[kept], len(classes), options)
         network = from_counts(counts, variables[number], classes, options)
         return log_prior(network) + coded_log_likelihood(network, codes.compress(~kept, axis=1))
 
@@ -69,9 +67,7 @@ def _with_fixed_bins(
         return tally(variables, parts[number], binning.labels[held[number]], len(classes), options)
 
     def judge(number: int) -> np.ndarray:
-        network = from_counts(
-            total - (kept[number] if kept else own_counts(number)), variables, classes, options
-        )
+        network = from_counts(total - (kept[number] if kept else own_counts(number)), variables, classes, options)
         return log_prior(network) + coded_log_likelihood(network, parts[number])
 
     # Wide tables count each fold twice rather than hold every fold's counts at once.

@@ -1,7 +1,6 @@
 """The log-joint of class and evidence, from which every prediction follows."""
 
 from collections import defaultdict
-from collections.abc import Callable
 
 import numpy as np
 
@@ -49,14 +48,13 @@ def coded_log_likelihood(network: Network, codes: np.ndarray) -> np.ndarray:
     return result
 
 
-def feature_terms(network: Network, codes: np.ndarray) -> Callable[[int], np.ndarray]:
-    """A function from a feature to its own term of the log-likelihood, rows x classes."""
-
-    def term(feature: int) -> np.ndarray:
-        family, table = _family(network, feature)
-        return table[tuple(codes[member] for member in family)]
-
-    return term
+def marginal_tables(network: Network) -> list[np.ndarray]:
+    """P(state | class) of each feature on its own: classes x states."""
+    tables = [table[:, 0] for table in network.tables]
+    for feature in network.forest.order:
+        if (parent := network.forest.parents[feature]) != NO_PARENT:
+            tables[feature] = np.einsum("cp,cps->cs", tables[parent], network.tables[feature])
+    return tables
 
 
 def _family(network: Network, feature: int) -> tuple[tuple[int, ...], np.ndarray]:
@@ -100,9 +98,7 @@ def _cell(codes: np.ndarray, features: tuple[int, ...], sizes: np.ndarray, cells
 def _sum_out_missing(network: Network, codes: np.ndarray, total: np.ndarray) -> None:
     """Add what the tables left out, by passing messages from the leaves through the missing cells alone."""
     missing = [np.flatnonzero(row == v.size) for row, v in zip(codes, network.variables, strict=True)]
-    below: dict[int, np.ndarray] = defaultdict(
-        lambda: np.zeros(())
-    )  # States x missing rows x classes, in logs.
+    below: dict[int, np.ndarray] = defaultdict(lambda: np.zeros(()))  # States x missing rows x classes, in logs.
     for feature in reversed(network.forest.order):
         parent, rows = network.forest.parents[feature], missing[feature]
         table = network.tables[feature].transpose(2, 1, 0)  # States x parent's states x classes.

@@ -46,9 +46,7 @@ def relevance(counts: Counts) -> np.ndarray:
     """Each feature's mutual information with the class, times its known rows."""
     by_class = np.add.reduceat(counts.singles, counts.starts, axis=1)
     by_state = xlogx(counts.singles).sum(axis=0) - xlogx(counts.singles.sum(axis=0))
-    return (
-        np.add.reduceat(by_state, counts.starts) - xlogx(by_class).sum(axis=0) + xlogx(by_class.sum(axis=0))
-    )
+    return np.add.reduceat(by_state, counts.starts) - xlogx(by_class).sum(axis=0) + xlogx(by_class.sum(axis=0))
 
 
 def _block_sums(cells: np.ndarray, starts: np.ndarray) -> np.ndarray:

@@ -15,9 +15,7 @@ def no_edges(names: Sequence[str]) -> Forest:
     return Forest(tuple(names), (NO_PARENT,) * len(names), (0.0,) * len(names), tuple(range(len(names))))
 
 
-def grow_forest(
-    names: Sequence[str], gains: np.ndarray, relevance: np.ndarray, options: NetworkOptions
-) -> Forest:
+def grow_forest(names: Sequence[str], gains: np.ndarray, relevance: np.ndarray, options: NetworkOptions) -> Forest:
     """Each tree's root is its most relevant feature; the earlier column wins a tie."""
     ranking = np.argsort(-relevance.round(6), kind="stable").tolist()
     root = find(options.root, names) if options.root is not None else None
@@ -58,9 +56,7 @@ def _graph(weights: np.ndarray, graph: nx.Graph) -> nx.Graph:
     """Edges without a gain are left out, which is what makes the result a forest."""
     graph.add_nodes_from(range(len(weights)))
     tails, heads = np.nonzero(weights > 0)
-    graph.add_weighted_edges_from(
-        zip(tails.tolist(), heads.tolist(), weights[tails, heads].tolist(), strict=True)
-    )
+    graph.add_weighted_edges_from(zip(tails.tolist(), heads.tolist(), weights[tails, heads].tolist(), strict=True))
     return graph
 
 
