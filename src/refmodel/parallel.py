@@ -13,12 +13,12 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-_WORTHWHILE = 200_000  # Array cells below which starting threads costs more than it saves.
+_WORTHWHILE = 8_000_000  # Bytes of work below which threads cost more than they save.
 
 
-def each(work: Callable[[T], R], items: Iterable[T], cells: int = _WORTHWHILE) -> list[R]:
+def each(work: Callable[[T], R], items: Iterable[T], size: int = _WORTHWHILE) -> list[R]:
     """`work` on every item, in order."""
-    return list(lazily(work, items) if cells >= _WORTHWHILE else map(work, items))
+    return list(lazily(work, items) if size >= _WORTHWHILE else map(work, items))
 
 
 def lazily(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:

@@ -41,8 +41,8 @@ class Binning:
 
     def variables(self, subsets: Sequence[np.ndarray | None] = (None,)) -> list[tuple[Variable, ...]]:
         """The variables for each subset, given as a mask of rows; None is all of them."""
-        cells = len(self.labels) * len(self.free)
-        cuts = parallel.each(lambda name: self._cuts(self.columns[name], subsets), self.free, cells)
+        size = 8 * len(self.labels) * len(self.free) * len(subsets)
+        cuts = parallel.each(lambda name: self._cuts(self.columns[name], subsets), self.free, size)
         by_name = dict(zip(self.free, cuts, strict=True))
         names = [name for name in self.columns if name in self.fixed or name in by_name]
         return [
@@ -73,7 +73,7 @@ def _given(name: str, cuts: Sequence[float]) -> Variable:
 
 
 def _categorical(name: str, column: pd.Categorical) -> Variable:
-    spellings = {key(text): text for text in map(_category_text, column.categories[::-1])}
+    spellings = {key(text): text for text in map(_category_text, column.categories.tolist()[::-1])}
     remedy = "Leave the column out of the features."
     limits.at_most(len(spellings), limits.STATES, f"categories in column {name!r}", remedy)
     return Variable(name, categories=tuple(spellings.values())[::-1])
@@ -92,7 +92,7 @@ def encode(variables: Sequence[Variable], columns: Columns, rows: int) -> np.nda
         writer = _write_bins if variable.categories is None else _write_categories
         writer(variable, columns[variable.name], codes[index])
 
-    parallel.each(fill, range(len(variables)), codes.size // 20)
+    parallel.each(fill, range(len(variables)), codes.size // 2)
     return codes
 
 

@@ -74,7 +74,7 @@ def _flights(table: Table, roles: Roles, run_to_failure: bool) -> Fleet:
     fresh = (np.diff(engine[order], prepend=-1) != 0) | (np.diff(stamp[order], prepend=np.nan) != 0)
     names = [table.column(name) or name for name in roles.conditions + roles.sensors]
     values = np.empty((len(order), len(names)))
-    for at, column in enumerate(parallel.each(table.numbers, names, values.size)):
+    for at, column in enumerate(parallel.each(table.numbers, names, values.nbytes)):
         values[:, at] = column if ordered.all() else column[order]
     rows = order[fresh]
     if not fresh.all():

@@ -113,7 +113,7 @@ def arranged(table: pd.DataFrame, nominal: str | None, question: Question) -> pd
 
 def _judge_part(panel: Panel, question: Question, part: Fleet) -> pd.DataFrame:
     jobs = [(model, fleet, rows) for model, fleet in panel.assigned(part) for rows in pieces(model, fleet, question)]
-    return pd.concat(parallel.each(lambda job: judge(job[0], job[1].take(job[2]), question), jobs, len(part) * 20))
+    return pd.concat(parallel.each(lambda job: judge(job[0], job[1].take(job[2]), question), jobs, len(part) * 800))
 
 
 def pieces(model: FleetModel, fleet: Fleet, question: Question) -> list[slice]:

@@ -122,7 +122,7 @@ class LifeModel:
             rows = order[block]
             result[rows] = self._summary(modes, sums[rows], age[rows], steered[rows], horizon)
 
-        parallel.each(fill, parallel.blocks(len(age), _BLOCK), len(age) * 1000)
+        parallel.each(fill, parallel.blocks(len(age), _BLOCK), len(age) * 40_000)
         return result
 
     def typical_rise(self, summary: np.ndarray) -> np.ndarray:

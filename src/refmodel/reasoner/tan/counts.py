@@ -51,15 +51,25 @@ def count(codes: np.ndarray, labels: np.ndarray, sizes: Sequence[int], classes: 
     singles, both = np.zeros((classes, states), np.int64), np.zeros((classes, paired, paired), np.int32)
     counts = Counts(np.array(sizes, int), np.bincount(labels, minlength=classes), singles, both)
 
+    # Where a feature is never missing, its last state's counts follow from the others'.
+    complete = codes.max(axis=1, initial=0) < counts.sizes
+    counted, last = counts.sizes - complete, (counts.starts + counts.sizes - 1)[complete]
+    kept = np.delete(np.arange(states), last)
+
     def count_class(label: int) -> None:
-        rows = np.flatnonzero(labels == label)
-        for block in parallel.blocks(len(rows), _BLOCK_ROWS):
-            bits = _state_bits(codes.take(rows[block], axis=1), counts.sizes)
-            singles[label] += np.bitwise_count(bits).sum(axis=1, dtype=np.uint16)
+        rows, lower = np.flatnonzero(labels == label), np.zeros((len(kept) * pairs,) * 2, np.int32)
+        for block in parallel.blocks(len(rows) if len(kept) else 0, _BLOCK_ROWS):
+            bits = _state_bits(codes.take(rows[block], axis=1), counted)
+            singles[label, kept] += np.bitwise_count(bits).sum(axis=1, dtype=np.uint16)
             if pairs:
-                _add_lower_triangle(bits, both[label])
-        lower = np.tril(both[label])
-        both[label] = lower + np.tril(lower, -1).T
+                _add_lower_triangle(bits, lower)
+        alone = singles[label].copy()
+        singles[label, last] = len(rows) - np.add.reduceat(alone, counts.starts)[complete]
+        if pairs:
+            table = both[label]
+            table[np.ix_(kept, kept)] = np.where(np.tri(len(kept), dtype=bool), lower, lower.T)
+            table[:, last] = alone[:, None] - np.add.reduceat(table, counts.starts, axis=1)[:, complete]
+            table[last] = singles[label] - np.add.reduceat(table, counts.starts, axis=0)[complete]
 
     parallel.each(count_class, np.argsort(-counts.classes) if states else [], codes.size)
     return counts

@@ -52,7 +52,7 @@ def _with_bins_per_fold(
         network = from_counts(counts, variables[number], classes, options)
         return log_prior(network) + coded_log_likelihood(network, codes.compress(~kept, axis=1))
 
-    return parallel.each(judge, range(len(training)), len(fold) * len(binning.columns))
+    return parallel.each(judge, range(len(training)), 8 * len(fold) * len(binning.columns))
 
 
 def _with_fixed_bins(

@@ -33,8 +33,8 @@ def normalised(log_joint: np.ndarray) -> np.ndarray:
 
 def coded_log_likelihood(network: Network, codes: np.ndarray) -> np.ndarray:
     result = np.zeros((codes.shape[1], len(network.classes)))
-    lookups = _lookups(network, merge_up_to=min(256, len(result) // 16))
-    sizes = np.array([variable.size for variable in network.variables])
+    sizes = [variable.size for variable in network.variables]
+    lookups = _lookups(network, sizes, merge_up_to=min(2048, len(result) // 8, 2**14 // result.shape[1]))
 
     def fill(block: slice) -> None:
         part, total = codes[:, block], result[block]
@@ -66,31 +66,28 @@ def _family(network: Network, feature: int) -> tuple[tuple[int, ...], np.ndarray
     return ((feature,), table[0]) if parent == NO_PARENT else ((parent, feature), table)
 
 
-def _lookups(network: Network, merge_up_to: int) -> list[tuple[tuple[int, ...], np.ndarray]]:
-    """Families summed into fewer, larger tables, since a look-up costs the same whatever it holds."""
+def _lookups(network: Network, sizes: list[int], merge_up_to: int) -> list[tuple[tuple[int, ...], np.ndarray]]:
+    """Neighbours' tables summed into one, since a look-up costs the same whatever it holds."""
     merged: list[tuple[tuple[int, ...], np.ndarray]] = []
+    holder: dict[int, int] = {}  # The latest table that each feature is in.
     for feature in network.forest.order:
         family, table = _family(network, feature)
-        for index in range(len(merged) - 1, max(len(merged) - 30, 0) - 1, -1) if merge_up_to else ():
-            members, held = merged[index]
-            new = tuple(member for member in family if member not in members)
-            if held[..., 0].size * np.prod([network.variables[m].size + 1 for m in new]) <= merge_up_to:
-                union = members + new
-                merged[index] = union, _widened(held, members, union) + _widened(table, family, union)
-                break
+        parent = network.forest.parents[feature]
+        members, held = merged[holder[parent]] if parent in holder else ((), table)
+        if members and held[..., 0].size * (sizes[feature] + 1) <= merge_up_to:
+            shape = [sizes[member] + 1 if member == parent else 1 for member in members]
+            merged[holder[parent]] = (*members, feature), held[..., None, :] + table.reshape(*shape, *table.shape[-2:])
         else:
+            holder[parent] = len(merged)
             merged.append((family, table))
+        holder[feature] = holder[parent]
     return [(members, table.reshape(-1, table.shape[-1])) for members, table in merged]
 
 
-def _widened(table: np.ndarray, members: tuple[int, ...], union: tuple[int, ...]) -> np.ndarray:
-    return np.expand_dims(table, [axis for axis, member in enumerate(union) if member not in members])
-
-
-def _cell(codes: np.ndarray, features: tuple[int, ...], sizes: np.ndarray, cells: int) -> np.ndarray:
+def _cell(codes: np.ndarray, features: tuple[int, ...], sizes: list[int], cells: int) -> np.ndarray:
     index = codes[features[0]].astype(np.uint8 if cells <= 256 else np.uint16)
     for feature in features[1:]:
-        index *= int(sizes[feature]) + 1
+        index *= sizes[feature] + 1
         index += codes[feature]
     return index
 

@@ -28,7 +28,7 @@ def grow_forest(names: Sequence[str], gains: np.ndarray, relevance: np.ndarray, 
         weights[:, ranking[0]] = 0
         graph = nx.maximum_branching(_graph(weights, nx.DiGraph()))
     else:
-        graph = nx.maximum_spanning_tree(_graph(np.triu(weights), nx.Graph()), algorithm="kruskal")
+        graph = nx.maximum_spanning_tree(_graph(np.triu(_pruned(weights)), nx.Graph()), algorithm="kruskal")
     for a, b in _pairs(options.required, names):
         if not (graph.has_edge(a, b) or graph.has_edge(b, a)):
             raise InputError(f"the required edge {names[a]} - {names[b]} closes a loop. Require fewer edges.")
@@ -50,6 +50,14 @@ def _constrained(names: Sequence[str], weights: np.ndarray, options: NetworkOpti
             raise InputError(f"the edge {names[a]} - {names[b]} is both required and forbidden.")
         weights[[a, b], [b, a]] = 0
     return weights
+
+
+def _pruned(weights: np.ndarray) -> np.ndarray:
+    """The weakest edge of a triangle is in no maximum spanning tree. Dropping some spares Kruskal most of its work."""
+    beaten, features = np.zeros(weights.shape, bool), np.arange(len(weights))
+    for neighbour in np.argsort(-weights, axis=1)[:, :4].T:
+        beaten |= weights < np.minimum(weights[features, neighbour][:, None], weights[neighbour])
+    return np.where(beaten | beaten.T, 0, weights)
 
 
 def _graph(weights: np.ndarray, graph: nx.Graph) -> nx.Graph:
