@@ -43,7 +43,11 @@ def pgmpy_tan(path, repeats):
 
     fit, network = median_time(learn, repeats)
     predict, predicted = median_time(lambda: network.predict(X, n_jobs=1), repeats)
-    return {"fit": fit, "predict": predict, "on training": 100 * np.mean(predicted["fault"].astype(str) == y.astype(str))}
+    return {
+        "fit": fit,
+        "predict": predict,
+        "on training": 100 * np.mean(predicted["fault"].astype(str) == y.astype(str)),
+    }
 
 
 def pyagrum_tan(path, repeats):

@@ -37,7 +37,12 @@ def reference(modes, monitors, seed=0, links=4):
 
 def reports(spec, indicting):
     """Every monitor reports. Those of the first few modes indict."""
-    chosen = [name for mode in list(spec["failure_modes"])[:50] for name, m in spec["monitors"].items() if mode in m["detects"]]
+    chosen = [
+        name
+        for mode in list(spec["failure_modes"])[:50]
+        for name, m in spec["monitors"].items()
+        if mode in m["detects"]
+    ]
     return dict.fromkeys(spec["monitors"], 0) | dict.fromkeys(list(dict.fromkeys(chosen))[:indicting], 1)
 
 

@@ -1,0 +1,196 @@
+"""Files as people save them give the clean file's fleet, or a message that names the cause."""
+
+import gzip
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from refmodel import InputError, limits, read_fleet
+from refmodel.data.writing import write_table
+
+CLEAN = """unit,cycle,alt,T48,Wf,fault
+007,1,35000.5,1950.25,0.875,nominal
+007,2,35100.5,1951.5,,nominal
+007,3,34900.5,1990.75,0.925,fuite d'été
+B,1,35050.5,1940.5,0.85,nominal
+B,3,35010.5,1941.25,0.855,nominal
+"""
+HEADER, *ROWS = CLEAN.splitlines()
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+FORMS = {
+    "semicolons and decimal commas": EUROPEAN,
+    "thousands points": EUROPEAN.replace(";19", ";1.9"),
+    "thousands commas": re.sub(r"3(\d)(\d{3}\.5)", r'"3\1,\2"', CLEAN),
+    "tabs": CLEAN.replace(",", "\t"),
+    "byte-order mark": "\ufeff" + CLEAN,
+    "windows line ends": CLEAN.replace("\n", "\r\n"),
+    "old mac line ends": CLEAN.replace("\n", "\r"),
+    "no last line end": CLEAN.strip(),
+    "title": "Fleet export, March\n\n" + CLEAN,
+    "padded title": "Fleet export;;;;;\n" + EUROPEAN,
+    "separator line": "sep=;\n" + EUROPEAN,
+    "empty rows": CLEAN.replace("\nB", "\n\n,,,,,\n  \nB"),
+    "trailing separator": CLEAN.replace("\n", ",\n"),
+    "trailing separator below the header": "\n".join([HEADER, *(f"{row}," for row in ROWS)]),
+    "letter case and spaces": CLEAN.replace("unit,cycle", " Unit ,CYCLE").replace("0.85,nominal", "0.85, Nominal "),
+    "space after the separator": CLEAN.replace(",", ", "),
+    "decomposed accents": CLEAN.replace("é", "e\u0301"),
+    "quotes": "\n".join(",".join(f'"{cell}"' for cell in row.split(",")) for row in CLEAN.splitlines()),
+    "column order": "\n".join(",".join(row.split(",")[::-1]) for row in CLEAN.splitlines()),
+    "row order": "\n".join([HEADER, *ROWS[::-1]]),
+    "units row": "\n".join([HEADER, ",,ft,degR,lb/s,", *ROWS]),
+    "repeated header": "\n".join([HEADER, *ROWS[:3], HEADER, *ROWS[3:]]),
+    "row numbers": "\n".join([f",{HEADER}", *(f"{n},{row}" for n, row in enumerate(ROWS))]),
+    "n/a": CLEAN.replace(",,", ",N/A,"),
+}
+
+
+def content(fleet):
+    columns = {name: np.nan_to_num(values, nan=-1).tolist() for name, values in fleet.columns().items()}
+    return fleet.units, fleet.engine.tolist(), fleet.cycle.tolist(), columns, [fleet.classes[n] for n in fleet.labels]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, name="flights.csv", **roles):
+        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        return read_fleet(tmp_path / name, **roles)
+
+    return read
+
+
+def test_the_clean_file(read):
+    units, engine, cycle, columns, labels = content(read(CLEAN))
+    assert (units, engine, cycle) == (("007", "B"), [0, 0, 0, 1, 1], [1, 2, 3, 1, 3])
+    assert columns["Wf"] == [0.875, -1, 0.925, 0.85, 0.855]
+    assert labels[1:3] == ["nominal", "fuite d'été"]
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_forms_give_the_clean_result(read, form):
+    assert content(read(FORMS[form])) == content(read(CLEAN))
+
+
+@pytest.mark.parametrize("name", ["f.xlsx", "f.parquet", "f.tsv", "f.csv.gz", "F.CSV"])
+def test_formats(read, tmp_path, name):
+    clean = read(CLEAN)
+    write_table(pd.read_csv(tmp_path / "flights.csv", dtype={"unit": str}), tmp_path / name)
+    assert content(read_fleet(tmp_path / name)) == content(clean)
+
+
+def test_a_workbook_with_a_cover_sheet_and_a_title(read, tmp_path):
+    clean = read(CLEAN)
+    with pd.ExcelWriter(tmp_path / "f.xlsx", engine="xlsxwriter") as book:
+        pd.DataFrame({"Read me": ["Fleet export"]}).to_excel(book, sheet_name="Cover")
+        table = pd.read_csv(tmp_path / "flights.csv", dtype={"unit": str})
+        table.to_excel(book, sheet_name="Flights", startrow=3, startcol=1, index=False)
+        book.sheets["Flights"].write(0, 0, "March")
+    assert content(read_fleet(tmp_path / "f.xlsx")) == content(clean)
+
+
+@pytest.mark.parametrize(
+    "form", ["2026-03-{}", "{}/03/2026", "3/{}/2026", "{}.03.2026", "{} Mar 2026", "2026-03-{} 08:30"]
+)
+def test_dates_order_the_flights(read, form):
+    rows = [f"A,{form.format(day)},{day},nominal" for day in (20, 9, 14)]
+    fleet = read("\n".join(["unit,cycle,x,fault", *(row.replace("-9", "-09") for row in rows)]))
+    assert fleet.sensors[:, 0].tolist() == [9, 14, 20]
+    assert fleet.cycle.tolist() == [1, 2, 3]
+    assert fleet.shown(fleet.stamp)[0].startswith("2026-03-09")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "empty"),
+        (HEADER, "no rows below the header"),
+        (CLEAN[:-22], "row 6 has 3 cells.*cut off"),
+        (CLEAN + ROWS[0], "row 7 gives the flight of row 2 again"),
+        (CLEAN.replace("1951.5", "inf"), "row 3, column 'T48': 'inf' is infinite"),
+        (CLEAN.replace("1951.5", "broken"), "row 3, column 'T48': 'broken' is not a number"),
+        (CLEAN.replace("1951.5", "1951,5"), "row 3 has 7 cells"),
+        (CLEAN.replace("1951.5", '"1951,5"'), "row 3.*mixes decimal marks"),
+        (CLEAN.replace("B,1", ",1"), "row 5, column 'unit'.*names no engine"),
+        (CLEAN.replace("Wf", "t48"), "both 'T48' and 't48'"),
+        (CLEAN.replace("0.925,f", '0.925,"f'), "row 4 opens a quotation mark"),
+        (CLEAN.encode("cp1252"), "not utf-8 text.*--encoding"),
+        ("unit,cycle,x,fault\nA,01/02/2026,1,nominal\nA,03/02/2026,1,nominal", "day or the month first"),
+        ('unit,cycle,x,fault\nA,1,"1,234",nominal', "decimal or a thousands comma"),
+    ],
+)
+def test_bad_files_name_the_place(read, text, message):
+    with pytest.raises(InputError, match=f"flights.csv.*{message}"):
+        read(text)
+
+
+def test_another_encoding_on_request(read):
+    assert content(read(CLEAN.encode("utf-16"), encoding="utf-16")) == content(read(CLEAN))
+
+
+def test_missing_roles_are_offered_ready_to_paste(read):
+    rows = [f"E{n // 8},{n},{30000 + n},{n * n},{'OK' if n % 8 < 6 else 'leak'}" for n in range(16)]
+    text = "\n".join(["ESN,Flight no,Altitude,EGT,Status", *rows])
+    with pytest.raises(InputError) as caught:
+        read(text)
+    assert "--unit ESN --cycle 'Flight no' --label Status --nominal OK --conditions Altitude" in str(caught.value)
+    fleet = read(text, unit="esn", cycle="flight no", label="status", nominal="ok", conditions="altitude")
+    assert (fleet.roles.features, fleet.classes) == (("EGT",), ("OK", "leak"))
+
+
+def test_arff_rows_are_independent(read):
+    fleet = read(
+        "@relation r\n@attribute x numeric\n@attribute c {1,2}\n@attribute k {a,b}\n@data\n1,1,a\n?,2,b\n", "t.arff"
+    )
+    assert (fleet.tracked, fleet.roles.label, fleet.roles.categories) == (False, "k", ("c",))
+
+
+def test_cmapss_lines_end_in_spaces(read):
+    lines = "".join(f"1 {cycle} " + " ".join(["0.5"] * 24) + "  \n" for cycle in (1, 2, 3))
+    fleet = read(gzip.compress(lines.encode()), "train_FD001.txt.gz")
+    assert len(fleet.columns()) + 2 == 26
+    assert fleet.rul.tolist() == [2, 1, 0]
+    with pytest.raises(InputError, match=r"row 3.*cut off"):
+        read(lines[:-30], "train_FD001.txt")
+
+
+def test_limits(read, monkeypatch):
+    with pytest.raises(InputError, match="columns is past the limit"):
+        read(",".join(f"c{n}" for n in range(10_001)) + "\n")
+    with pytest.raises(InputError, match="labels is past the limit"):
+        read("unit,cycle,x,fault\n" + "".join(f"A,{n},1,f{n}\n" for n in range(300)), nominal="f0")
+    monkeypatch.setattr(limits, "TABLE_BYTES", 10_000)
+    with pytest.raises(InputError, match="unpacked is past the limit"):
+        read(gzip.compress(b"0" * 100_000), "bomb.csv.gz")
+
+
+@settings(max_examples=400)
+@given(st.data())
+def test_mangled_files_give_a_fleet_or_a_clear_error(tmp_path_factory, data):
+    path = (
+        tmp_path_factory.getbasetemp()
+        / f"mangled.{data.draw(st.sampled_from(['csv', 'csv', 'csv.gz', 'xlsx', 'parquet']))}"
+    )
+    if path.suffix == ".csv":
+        path.write_bytes(data.draw(st.sampled_from(list(FORMS.values()))).encode())
+    else:
+        write_table(pd.DataFrame([row.split(",") for row in ROWS], columns=HEADER.split(",")), path)
+    raw = path.read_bytes()
+    for _ in range(data.draw(st.integers(1, 3))):
+        at, junk = (
+            data.draw(st.integers(0, len(raw))),
+            st.sampled_from([b'"', b",", b"\n", b";", b"\0", b"-", b"e9", b"/"]),
+        )
+        raw = (
+            raw[:at]
+            + data.draw(junk | st.binary(max_size=3))
+            + raw[at + data.draw(st.sampled_from([0, 1, 5, 10_000])) :]
+        )
+    path.write_bytes(raw)
+    try:
+        assert len(read_fleet(path)) > 0
+    except InputError as error:
+        assert path.name in str(error)
