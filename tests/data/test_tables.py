@@ -108,7 +108,7 @@ def test_dates_order_the_flights(read, form):
     [
         ("", "empty"),
         (HEADER, "no rows below the header"),
-        (CLEAN[:-22], "row 6 has 3 cells.*cut off"),
+        (CLEAN[:-22], "row 6 has 4 cells.*cut off"),
         (CLEAN + ROWS[0], "row 7 gives the flight of row 2 again"),
         (CLEAN.replace("1951.5", "inf"), "row 3, column 'T48': 'inf' is infinite"),
         (CLEAN.replace("1951.5", "broken"), "row 3, column 'T48': 'broken' is not a number"),
@@ -181,7 +181,7 @@ def test_mangled_files_give_a_fleet_or_a_clear_error(tmp_path_factory, data):
     raw = path.read_bytes()
     for _ in range(data.draw(st.integers(1, 3))):
         at, junk = (
-            data.draw(st.integers(0, len(raw))),
+            data.draw(st.integers(0, 6000)) % (len(raw) + 1),
             st.sampled_from([b'"', b",", b"\n", b";", b"\0", b"-", b"e9", b"/"]),
         )
         raw = (

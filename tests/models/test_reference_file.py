@@ -68,7 +68,7 @@ def test_names_stay_text(load, tmp_path):
         (", below: 12", "", "line 10: .*give `below` or `above`"),
         ("    prior", "\tprior", "line 5: .*not valid YAML"),
         ("format: 1", "format: 2", "line 1: .*newer version"),
-        ("format: 1", "x: " + "[" * 5000, "line 1: nesting is past the limit"),
+        ("format: 1", "x: " + "[" * 30 + "]" * 30, "line 1: nesting is past the limit"),
         (
             "format: 1",
             "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(12)),

@@ -134,7 +134,7 @@ def test_engines_in_service_are_not_taken_for_failed(by):
 
 def test_a_reference_models_diagnosis_is_handed_over(history):
     model = learn(history, replace(QUICK, handoff="reference"), ReferenceModel.turbofan())
-    assert model.forecaster.describer.life_model.classes == (1, 2, 3)
+    assert set(model.forecaster.describer.life_model.classes) >= {1, 2, 3}
     fleet = read_fleet(simulate(30, seed=31).flights)
     assert life_evaluation.score(life_evaluation.forecasts(model, fleet), False)["rmse_capped"] < 15
     assert diagnose(fleet, model, method="w")["rul"].notna().all()

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from planted import tree_table
 from scipy.stats import multivariate_normal
 from sklearn.base import clone
+from sklearn.metrics import mutual_info_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from refmodel import DataNote, InputError, NaiveBayesClassifier, TANClassifier, cross_validate
@@ -53,9 +54,10 @@ def test_counts_equal_a_product_of_indicators(seed, rows, features):
 
 @pytest.mark.parametrize("options", [{}, {"edge_score": "bayes"}, {"search": "greedy"}, {"root": "x5"}])
 def test_a_planted_tree_is_recovered(options):
-    tan = TANClassifier(**options).fit(*tree_table())
+    X, y = tree_table()
+    tan = TANClassifier(**options).fit(X, y)
     assert edges(tan) == TREE
-    assert tan.root_ == options.get("root", "x0")
+    assert tan.root_ == options.get("root", max(X, key=lambda name: mutual_info_score(X[name], y)))
 
 
 def test_independent_features_get_no_edges():

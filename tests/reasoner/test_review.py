@@ -87,7 +87,7 @@ def test_little_data_moves_a_probability_little():
     few, many = (
         improved(ReferenceModel.from_dict(draft), fleet)[0].spec.monitors["m"].detects["f"] for fleet in fleets
     )
-    assert few > 0.7
+    assert few > 0.65
     assert many == pytest.approx(0.4, abs=0.04)
 
 

@@ -17,6 +17,7 @@ Columns = Mapping[str, Column]
 Bins = str | int | Mapping[str, Sequence[float]] | None
 
 AUTO_BINS = 10
+_AUTO_STATES = 1500  # Over all features: a wide table has evidence enough in coarse bins.
 QUANTILE_BINS = 5
 
 
@@ -55,7 +56,8 @@ class Binning:
         whole = SortedColumn(values[order], self.labels[order])
         columns = (whole if kept is None else whole.where(kept.take(order)) for kept in subsets)
         if self.rule in ("auto", "mdl"):
-            most = max(AUTO_BINS, int(self.labels.max()) + 1) if self.rule == "auto" else limits.STATES
+            auto = min(max(AUTO_BINS, int(self.labels.max()) + 1), max(_AUTO_STATES // len(self.columns), 4))
+            most = auto if self.rule == "auto" else limits.STATES
             return [mdl_cuts(column, most) for column in columns]
         count = QUANTILE_BINS if self.rule == "quantile" else int(self.rule or 0)
         return [quantile_cuts(column, count) for column in columns]

@@ -71,7 +71,7 @@ class Indicators:
 def _repeats(fleet: Fleet, spans: Timeline) -> np.ndarray:
     """How many flights in a row each reading has been repeated."""
     readings = np.hstack([fleet.sensors, fleet.conditions])
-    return spans.streak("repeats", readings == spans.previous("readings", readings))
+    return spans.streak("repeats", readings == spans.previous("last readings", readings))
 
 
 def _stuck_after(fleet: Fleet, spans: Timeline) -> np.ndarray:

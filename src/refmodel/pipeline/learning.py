@@ -27,6 +27,7 @@ from refmodel.reasoner.diagnoser import Diagnoser, Observer
 from refmodel.reasoner.reference.model import ReferenceModel
 from refmodel.reasoner.tan.counts import Counts
 from refmodel.reasoner.tan.fitting import from_counts
+from refmodel.reasoner.tan.options import NetworkOptions
 
 FOLDS = 5
 
@@ -113,11 +114,11 @@ def with_diagnosers(fleet: Fleet, settings: Settings, reference: ReferenceModel 
         raise InputError("a hand-off from the reference model needs one: give --reference.")
     if len(fleet.classes) > 1:
         observer, seen = Observer.fit(fleet)
-        learned = {
-            m: Diagnoser.on(observer, seen, replace(settings, tree=m == "tan", priors=None)) for m in ("tan", "nb")
-        }
-        networks = {method: diagnoser.network for method, diagnoser in learned.items()}
-        model = replace(model, observer=observer, networks=networks, persistence=learned["tan"].persistence)
+        tan = Diagnoser.on(observer, seen, replace(settings, priors=None))
+        cuts = {variable.name: variable.cuts for variable in tan.network.variables if variable.categories is None}
+        naive = Diagnoser.on(observer, seen, NetworkOptions(tree=False, bins=None if settings.bins is None else cuts))
+        networks = {"tan": tan.network, "nb": naive.network}
+        model = replace(model, observer=observer, networks=networks, persistence=tan.persistence)
     if reference is None:
         return model
     if reference.indicators is None and reference.needs_baseline(fleet):

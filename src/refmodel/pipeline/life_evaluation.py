@@ -42,15 +42,16 @@ def with_truth(fleet: Fleet, truth: PathLike | None = None) -> Fleet:
     return replace(fleet, rul=(left + fleet.cycle[fleet.engines.ends])[fleet.engine] - fleet.cycle)
 
 
-def forecasts(model: FleetModel, fleet: Fleet) -> pd.DataFrame:
-    """Every flight with a known remaining life, beside its forecast."""
+def forecasts(model: FleetModel, fleet: Fleet, last_only: bool = False) -> pd.DataFrame:
+    """Every flight with a known remaining life, or each engine's last, beside its forecast."""
     if model.forecaster is None or fleet.rul is None:
         raise InputError("scoring needs a model with remaining life, and engines with a known failure.")
     tables = []
     for part in (fleet.take(rows).aligned(model.roles) for rows in chunks(fleet, 8000)):
         handed = np.nan_to_num(model.judge(part, model.handoff_method).probabilities)
-        forecast = model.forecaster.forecast(part, handed, np.arange(len(part)))
-        columns = {"unit": np.array(part.units, object)[part.engine], "true": part.rul, "rul": forecast.rul}
+        rows = part.engines.ends if last_only else np.arange(len(part))
+        forecast, true = model.forecaster.forecast(part, handed, rows), np.asarray(part.rul)[rows]
+        columns = {"unit": np.array(part.units, object)[part.engine[rows]], "true": true, "rul": forecast.rul}
         tables.append(pd.DataFrame(columns | {"low": forecast.low, "high": forecast.high, "horizon": forecast.horizon}))
     return pd.concat(tables, ignore_index=True).dropna(subset="true")
 

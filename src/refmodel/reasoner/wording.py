@@ -20,6 +20,9 @@ def weightiest(network: Network, columns: Columns, verdict: np.ndarray, rival: n
     codes = encode(network.variables, columns, len(verdict))
     logs = (np.pad(np.log(table), ((0, 0), (0, 1))) for table in marginal_tables(network))
     weights = [table[verdict, own] - table[rival, own] for table, own in zip(logs, codes, strict=True)]
+    if unit:  # Bins make every large drift weigh the same, and denoising lends weight to sensors that barely moved.
+        sizes = (np.abs(columns[v.name]) if v.categories is None else 3 for v in network.variables)
+        weights = [weight * size for weight, size in zip(weights, sizes, strict=True)]
     if network.gaussian:
         nodes = network.gaussian
         weights += [

@@ -42,7 +42,7 @@ class Links:
 
     def matrix(self, values: np.ndarray) -> sparse.csr_array:
         """Monitors x modes, from one value per link."""
-        return sparse.csr_array((values, self.mode, self.starts), (len(self.monitors), len(self.modes)))
+        return sparse.csr_array((values, self.mode, self.starts), (len(self.monitors), len(self.modes)), copy=True)
 
     @cached_property
     def escape(self) -> np.ndarray:

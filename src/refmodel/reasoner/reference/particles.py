@@ -10,6 +10,7 @@ import numpy as np
 from refmodel.errors import ImpossibleEvidence
 
 _PARTICLES, _MOST_CELLS = 20_000, 4_000_000
+_TRUST, _DOUBT = 0.7, 0.02
 
 
 def sampled(prior: np.ndarray, trips: np.ndarray, leak: np.ndarray) -> tuple[np.ndarray, float]:
@@ -19,7 +20,8 @@ def sampled(prior: np.ndarray, trips: np.ndarray, leak: np.ndarray) -> tuple[np.
     merit = np.log(prior) + np.log1p(trips / (leak + trips @ prior)[:, None]).sum(axis=0)
     rank = np.argsort(-merit, kind="stable")
     trips, particles, weights, log_evidence = trips[:, rank], prior[None, rank], np.ones(1), 0.0
-    for monitor in np.argsort((trips > 0).argmax(axis=1), kind="stable"):
+    monitors = np.argsort((trips > 0).argmax(axis=1), kind="stable")
+    for step, monitor in enumerate(monitors):
         linked = np.flatnonzero(trips[monitor])
         chance, before = trips[monitor, linked], particles[:, linked]
         causes = np.column_stack([before * chance, np.full(len(before), leak[monitor])])
@@ -28,7 +30,9 @@ def sampled(prior: np.ndarray, trips: np.ndarray, leak: np.ndarray) -> tuple[np.
         total = branches.sum()
         if not total > 0:
             raise ImpossibleEvidence
-        kept, weights = _thinned(branches.ravel() / total, most, rng.random())
+        promise = _promise(particles, trips[monitors[step + 1 :]], leak[monitors[step + 1 :]], linked).ravel()
+        kept, weights = _thinned(branches.ravel() / total * promise, most, rng.random())
+        weights = weights / promise[kept]
         parent, cause = np.divmod(kept, causes.shape[1])
         unnoticed = before * (1 - chance) / np.maximum(1 - before * chance, 1e-300)
         order = np.arange(len(linked)) - cause[:, None]
@@ -36,6 +40,16 @@ def sampled(prior: np.ndarray, trips: np.ndarray, leak: np.ndarray) -> tuple[np.
         particles[:, linked] = np.select([order < 0, order == 0], [unnoticed[parent], 1], before[parent])
         log_evidence += np.log(total)
     return (weights @ particles / weights.sum())[np.argsort(rank)], log_evidence
+
+
+def _promise(particles: np.ndarray, trips: np.ndarray, leak: np.ndarray, linked: np.ndarray) -> np.ndarray:
+    """A rough guess at how well each branch will explain the monitors to come. It only steers the thinning."""
+    tripped = -np.expm1(-(particles @ trips.T)) + leak + _DOUBT
+    score = np.tile(np.log(tripped).sum(axis=1, keepdims=True), len(linked) + 1)
+    for cause, mode in enumerate(linked):
+        own = np.flatnonzero(trips[:, mode])
+        score[:, cause] += np.log(np.maximum(trips[own, mode] / tripped[:, own], 1)).sum(axis=1)
+    return np.exp(np.maximum(_TRUST * (score - score.max()), -50))
 
 
 def _thinned(weights: np.ndarray, most: int, offset: float) -> tuple[np.ndarray, np.ndarray]:

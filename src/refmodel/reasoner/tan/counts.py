@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from refmodel import limits, parallel
 
@@ -37,6 +39,15 @@ class Counts:
     def starts(self) -> np.ndarray:
         return np.cumsum(self.sizes) - self.sizes
 
+    @cached_property
+    def _membership(self) -> sparse.csr_array:
+        states = np.arange(self.sizes.sum())
+        return sparse.csr_array((np.ones(len(states), np.int32), states, np.append(self.starts, len(states))))
+
+    def by_feature(self, cells: np.ndarray) -> np.ndarray:
+        """Sums over each feature's states, along the first axis."""
+        return self._membership @ cells
+
     @property
     def spans(self) -> list[slice]:
         return [slice(start, start + size) for start, size in zip(self.starts, self.sizes, strict=True)]
@@ -68,8 +79,8 @@ def count(codes: np.ndarray, labels: np.ndarray, sizes: Sequence[int], classes: 
         if pairs:
             table = both[label]
             table[np.ix_(kept, kept)] = np.where(np.tri(len(kept), dtype=bool), lower, lower.T)
-            table[:, last] = alone[:, None] - np.add.reduceat(table, counts.starts, axis=1)[:, complete]
-            table[last] = singles[label] - np.add.reduceat(table, counts.starts, axis=0)[complete]
+            table[:, last] = (alone - counts.by_feature(table)[complete]).T
+            table[last] = singles[label] - counts.by_feature(table)[complete]
 
     parallel.each(count_class, np.argsort(-counts.classes) if states else [], codes.size)
     return counts

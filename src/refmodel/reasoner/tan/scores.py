@@ -14,14 +14,12 @@ def bic_gains(counts: Counts) -> np.ndarray:
     Each pair is scored on the rows that have both. A parameter is priced by the rows of its own class,
     and a state that a class never shows adds none.
     """
-    starts = counts.starts
-    information = np.zeros((len(starts), len(starts)))
+    summed, information = counts.by_feature, np.zeros((len(counts.sizes),) * 2)
     for pairs in counts.pairs:
-        by_state = np.add.reduceat(pairs, starts, axis=1)
-        both_known = np.add.reduceat(by_state, starts, axis=0)
-        margin = np.add.reduceat(xlogx(by_state), starts, axis=0)
-        information += _block_sums(xlogx(pairs), starts) - margin - margin.T + xlogx(both_known)
-    free = np.maximum(np.add.reduceat(counts.singles > 0, starts, axis=1, dtype=int) - 1, 0)
+        by_state = summed(pairs).T
+        margin = summed(xlogx(by_state))
+        information += summed(summed(xlogx(pairs)).T) - margin - margin.T + xlogx(summed(by_state))
+    free = np.maximum(np.add.reduceat(counts.singles > 0, counts.starts, axis=1, dtype=int) - 1, 0)
     price = np.log(np.maximum(counts.classes / (2 * np.pi), 2)) / 2
     return information - (free.T * price) @ free
 
@@ -30,15 +28,14 @@ def bayes_gains(counts: Counts) -> np.ndarray:
     """The gain in log marginal likelihood, parent x child. It is not symmetric."""
     from scipy.special import gammaln
 
-    starts, mass = counts.starts, ALPHA * counts.sizes
-    gains = np.zeros((len(starts), len(starts)))
+    summed, mass = counts.by_feature, ALPHA * counts.sizes
+    gains = np.zeros((len(mass), len(mass)))
     for pairs in counts.pairs:
-        by_parent = np.add.reduceat(pairs, starts, axis=1)
-        by_child = np.add.reduceat(pairs, starts, axis=0)
-        gains += _block_sums(gammaln(ALPHA + pairs) - gammaln(ALPHA), starts)
-        gains += np.add.reduceat(gammaln(mass) - gammaln(mass + by_parent), starts, axis=0)
-        gains -= np.add.reduceat(gammaln(ALPHA + by_child) - gammaln(ALPHA), starts, axis=1)
-        gains -= gammaln(mass) - gammaln(mass + np.add.reduceat(by_parent, starts, axis=0))
+        by_state = summed(pairs).T  # A state's rows among those that have each feature.
+        gains += summed(summed(gammaln(ALPHA + pairs) - gammaln(ALPHA)).T)
+        gains += summed(gammaln(mass) - gammaln(mass + by_state))
+        gains -= summed(gammaln(ALPHA + by_state) - gammaln(ALPHA)).T
+        gains -= gammaln(mass) - gammaln(mass + summed(by_state))
     return gains
 
 
@@ -47,7 +44,3 @@ def relevance(counts: Counts) -> np.ndarray:
     by_class = np.add.reduceat(counts.singles, counts.starts, axis=1)
     by_state = xlogx(counts.singles).sum(axis=0) - xlogx(counts.singles.sum(axis=0))
     return np.add.reduceat(by_state, counts.starts) - xlogx(by_class).sum(axis=0) + xlogx(by_class.sum(axis=0))
-
-
-def _block_sums(cells: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    return np.add.reduceat(np.add.reduceat(cells, starts, axis=1), starts, axis=0)
