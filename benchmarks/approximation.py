@@ -26,4 +26,4 @@ if __name__ == "__main__":
             approximate = sampled(*problem)[0]
             seconds.append(time.perf_counter() - started)
             errors.append(np.abs(approximate - exact(*problem)[0]).max())
-        print(f"{faults} planted faults: largest error {max(errors):.4f}, median {np.median(errors):.4f}, {np.median(seconds):.2f} s")
+        print(f"{faults} planted faults: largest error {max(errors):.4f}, {np.median(seconds):.2f} s")

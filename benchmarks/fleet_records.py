@@ -22,7 +22,9 @@ def learned(fleet):
 
 def judged(fleet, model):
     table = diagnose(fleet, model, each_flight=True)
-    return table.assign(true=np.array(fleet.classes)[fleet.labels], faulty_for=fleet.engines.total("", fleet.labels > 0))
+    return table.assign(
+        true=np.array(fleet.classes)[fleet.labels], faulty_for=fleet.engines.total("", fleet.labels > 0)
+    )
 
 
 def unknown_when_left_out(training, test, fault):
@@ -42,11 +44,15 @@ def figures(seed):
     biased = diagnose(read_fleet(simulate(100, seed=seed + 3, faulty=0, sensor_fault="T48=2").flights), model)
     healthy = judged(read_fleet(simulate(500, seed=seed + 4, faulty=0).flights), model)
     return {
-        "recordings agree with means": (judged(read_fleet(recordings(flights)), model)["fault"] == plain["fault"]).mean(),
+        "recordings agree with means": (
+            judged(read_fleet(recordings(flights)), model)["fault"] == plain["fault"]
+        ).mean(),
         "accuracy from true labels": (plain["fault"] == plain["true"]).mean(),
         "accuracy from findings": (judged(test, found)["fault"] == plain["true"]).mean(),
         "nominal 3 flights after a repair": log["fault"][~washed & (after == 3)].eq("nominal").mean(),
-        "alerts in 10 flights after a wash": log["alert"][washed & after.between(0, 10) & (log["true"] == "nominal")].mean(),
+        "alerts in 10 flights after a wash": log["alert"][
+            washed & after.between(0, 10) & (log["true"] == "nominal")
+        ].mean(),
         **{f"unknown, {fault} left out": unknown_when_left_out(history, test, fault) for fault in FAULTS},
         "unknown, nothing left out": plain["fault"].eq("unknown").mean(),
         "2% bias called a fault": biased["fault"].isin(FAULTS).mean(),

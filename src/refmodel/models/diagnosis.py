@@ -18,7 +18,7 @@ class Diagnosis:
     probabilities: np.ndarray  # Flights x classes.
     verdict: np.ndarray  # Position in `answers`.
     since: np.ndarray  # The flight from which the verdict has held.
-    alarm: np.ndarray  # Log-odds of any fault against none.
+    alarm: np.ndarray  # Rises with the odds of a fault, and with its size.
     misfit: np.ndarray  # Above 1, the evidence fits no class.
     evidence: Texts
     suspects: Texts | None = None

@@ -174,7 +174,8 @@ def _by_member(
     rows, handed, members = rows[~np.isnan(test.rul[rows])], model.judge(test, "tan").probabilities, {}
     for information in track(forecaster.FAULT_INFORMATION, "Training each variant"):
         trained = learning.train(*ground.examples(information), settings)
-        members[information] = trained.by_member(test, handed, rows) * trained.describer.horizon
+        features = trained.features(test, handed, rows)
+        members[information] = ensemble.predict(trained.boosters, features) * trained.describer.horizon
     truth = {
         "unit": np.array(test.units, object)[test.engine[rows]],
         "true": test.rul[rows],

@@ -70,15 +70,14 @@ class Features:
         return np.column_stack([np.where(seen, value, np.nan)[rows], total / np.maximum(count, 1)])
 
 
-def levels(scores: np.ndarray, rise: np.ndarray, history: History, rows: np.ndarray, horizon: float) -> np.ndarray:
-    """Each factor's smoothed level and drift, the share of `rise` that they make, and the record's length."""
+def levels(scores: np.ndarray, rise: np.ndarray, history: History, rows: np.ndarray) -> np.ndarray:
+    """Each factor's smoothed level and drift, and the share of `rise` that they make."""
     lives, seen = history.lives, history.seen[:, None]
     weighted = np.hstack([scores * seen, seen])
     early = lives.total("first", weighted * (lives.total("flights", seen) <= _FIRST_FLIGHTS))[rows]
     sums = [early, *(lives.smooth(f"level {weight}", weighted, weight)[rows] for weight in (0.2, 0.05))]
     first, fast, slow = (part[:, :-1] / np.where(part[:, -1:] > 1e-12, part[:, -1:], np.nan) for part in sums)
-    begun = lives.hold("begun", history.age, np.isnan(lives.previous("age", history.age)))[rows]
     used = [
         (part * rise).sum(axis=1) / ((rise**2).sum(axis=1) + 1e-9) for part in (fast - first, slow - first, fast - slow)
     ]
-    return np.column_stack([fast, slow, fast - first, slow - first, *used, (history.age[rows] - begun) / horizon])
+    return np.column_stack([fast, slow, fast - first, slow - first, *used])

@@ -28,6 +28,7 @@ LEAST_FAILURES = 4
 FAULT_INFORMATION = ("none", "pc2", "diagnosis")
 _EXAMPLES_PER_LIFE, _MOST_EXAMPLES = 80, 24_000
 _LEAST_PER_MODE = 2
+_LEAST_CALIBRATED = 100
 
 
 @dataclass(frozen=True)
@@ -48,11 +49,13 @@ class Describer:
         summary = self.life_model.summary(sums, age[rows], history.probabilities[rows], self.horizon)
         rise = self.life_model.typical_rise(summary)
         parts = [summary, self.features.running(history, rows, self.horizon)]
-        parts.append(levels(scores, rise, history, rows, self.horizon))
+        parts.append(levels(scores, rise, history, rows))
         if self.information != "none":
             parts.append(self.features.second_component(history, rows))
         if self.information == "diagnosis":
             parts.append(history.probabilities[rows])
+        begun = history.lives.hold("begun", age, np.isnan(history.lives.previous("age", age)))
+        parts.append(begun[rows, None] / self.horizon)  # Last, where `_starts_late` looks.
         # Rounding keeps the last digits of a sum from sending a flight down another branch.
         return np.hstack(parts).round(5).astype(np.float32)
 
@@ -130,7 +133,7 @@ def _modes(failed: History, fold: np.ndarray) -> np.ndarray:
 @dataclass(frozen=True)
 class Forecaster:
     describer: Describer
-    calibration: Calibration
+    calibrations: tuple[Calibration, Calibration]  # For whole records, and for those that start in mid-life.
     members: tuple[bytes, ...] = field(repr=False)
 
     @staticmethod
@@ -153,8 +156,10 @@ class Forecaster:
         for number, group in zip(folds, trained, strict=True):
             rows = examples.fold == number
             held_out[rows] = ensemble.predict([*map(ensemble.load_member, group)], examples.features[rows]).mean(axis=0)
-        calibration = Calibration.fit(held_out, examples.remaining, examples.weight)
-        return Forecaster(describer, calibration, tuple(member for group in trained for member in group))
+        late = _starts_late(examples.features)
+        kinds = (kind | (kind.sum() < _LEAST_CALIBRATED) for kind in (~late, late))
+        whole, partial_life = (Calibration.fit(held_out[k], examples.remaining[k], examples.weight[k]) for k in kinds)
+        return Forecaster(describer, (whole, partial_life), tuple(member for group in trained for member in group))
 
     @cached_property
     def boosters(self) -> list[Any]:
@@ -166,15 +171,12 @@ class Forecaster:
         except ValueError:
             return False
 
-    def by_member(
+    def features(
         self, fleet: Fleet, probabilities: np.ndarray, rows: np.ndarray, memory: Memory | None = None
     ) -> np.ndarray:
-        """Members x rows, in horizons."""
         history = History.of(fleet, self.describer.baseline, probabilities, memory)
         described = np.union1d(rows, history.lives.ends)
-        return ensemble.predict(
-            self.boosters, self.describer.describe(history, described)[np.searchsorted(described, rows)]
-        )
+        return self.describer.describe(history, described)[np.searchsorted(described, rows)]
 
     def forecast(
         self,
@@ -185,19 +187,20 @@ class Forecaster:
         memory: Memory | None = None,
     ) -> Forecast:
         horizon = self.describer.horizon
-        if within is not None and not 0 <= within <= horizon:
-            raise InputError(f"--within must lie from 0 to the model's horizon, {horizon:g}; got {within:g}.")
-        predicted = self.by_member(fleet, probabilities, rows, memory).mean(axis=0)
-        low, high = self.calibration.interval(predicted)
-        chance = None if within is None else self.calibration.fails_within(predicted, within / horizon)
-        return Forecast(
-            horizon,
-            horizon * predicted,
-            horizon * low,
-            horizon * high,
-            self.calibration.outlives(predicted),
-            chance,
+        if within is not None and not 0 < within <= horizon:
+            raise InputError(f"--within must be above 0 and at most the horizon, {horizon:g}; got {within:g}.")
+        features = self.features(fleet, probabilities, rows, memory)
+        predicted = ensemble.predict(self.boosters, features).mean(axis=0)
+        whole, late = (
+            [*c.interval(predicted), c.outlives(predicted), c.fails_within(predicted, (within or horizon) / horizon)]
+            for c in self.calibrations
         )
+        low, high, beyond, chance = np.where(_starts_late(features), late, whole)
+        return Forecast(horizon, horizon * predicted, horizon * low, horizon * high, beyond, chance if within else None)
+
+
+def _starts_late(features: np.ndarray) -> np.ndarray:
+    return features[:, -1] > 0.15
 
 
 def _train(examples: Examples, recipe: Recipe, job: tuple[int, list[int]]) -> list[bytes]:

@@ -44,10 +44,11 @@ class Calibration:
         return low.clip(0, predicted), high.clip(predicted, 1)
 
     def fails_within(self, predicted: np.ndarray, span: float) -> np.ndarray:
-        grid = np.linspace(0, 1, 201)
+        ceiling, grid = 1 - self.outlives(predicted), np.linspace(0, 1, 201)
+        if span >= 1:
+            return ceiling
         chance = np.mean([self._quantile(grid, level) <= span for level in _LEVELS], axis=0)
-        ceiling = 1 - self.outlives(predicted)
-        return ceiling if span >= 1 else np.minimum(np.interp(predicted, grid, chance), ceiling)
+        return np.minimum(np.interp(predicted, grid, chance), ceiling)
 
     def _quantile(self, predicted: np.ndarray, level: float) -> np.ndarray:
         return predicted + np.interp(predicted, self.points, self.errors[:, np.abs(_LEVELS - level).argmin()])

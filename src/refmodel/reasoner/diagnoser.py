@@ -8,6 +8,7 @@ import numpy as np
 from refmodel.data.codes import Column, encode
 from refmodel.data.evidence import Evidence, Indicators
 from refmodel.data.fleet import Fleet
+from refmodel.data.indicators import OWN_FLIGHTS
 from refmodel.data.missing import fill_in
 from refmodel.data.timeline import Memory, Timeline
 from refmodel.models.diagnosis import Diagnosis
@@ -55,7 +56,7 @@ class Observer:
         spans, model = fleet.spans(memory), self.indicators.drift
         evidence = self.indicators.read(fleet, spans)
         values = levels = evidence.drift
-        findings = Findings(np.zeros(len(fleet)), np.full(len(fleet), NO_SUSPECT), values)
+        findings = Findings(np.zeros(len(fleet)), np.zeros(len(fleet)), np.full(len(fleet), NO_SUSPECT), values)
         if model:
             filled = fill_in(values, model.precision)
             levels = spans.smooth("level", filled, SMOOTHING)
@@ -127,11 +128,19 @@ class Diagnoser:
             probabilities,
             verdict,
             since,
-            fault_log_odds(probabilities),
+            self._alarm(seen, probabilities),
             seen.findings.misfit,
             evidence=lambda rows: self._evidence(seen, probabilities[rows], verdict[rows], blind[rows], rows),
             suspects=(lambda rows: _suspects(seen, rows)) if self.observer.novelty else None,
         )
+
+    def _alarm(self, seen: Observed, probabilities: np.ndarray) -> np.ndarray:
+        """Bins cap the log-odds, so the distance is what lets a grave fault outrank any healthy engine.
+
+        An engine never seen healthy may just be unusual, so it needs twice the score.
+        """
+        seen_healthy = seen.spans.total("healthy flights", probabilities[:, 0] > 0.5) >= OWN_FLIGHTS
+        return (fault_log_odds(probabilities) + seen.findings.distance) * np.where(seen_healthy, 1, 0.5)
 
     def _blind(self, seen: Observed) -> np.ndarray:
         """Flights with no readings, or in conditions never seen. One with a condition missing keeps its belief."""

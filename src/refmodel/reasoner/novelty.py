@@ -16,6 +16,7 @@ from refmodel.models.arrays import Array
 SMOOTHING = 0.4  # Weight of the newest flight.
 _FOLDS = 4
 _SHAPE_TOLERANCE = 0.02  # Least scatter of a fault's direction, as a share of its size.
+_LEAST_SIZE = 0.5  # For that scatter, since a fault of unusual make-up looks smaller than it is.
 _DISCOUNT_GAIN = 10.0  # Misfit that freeing one sensor must remove for a flight to count as healthy,
 _SUSPECT_GAIN = 25.0  # and for the sensor to be named.
 _SENSOR_TOLERANCE = 0.1  # The share of its misfit that a bad sensor may leave unexplained.
@@ -36,7 +37,7 @@ class Shape:
         """The best size per row, what it leaves unexplained, and the weight of each axis."""
         points, pull = levels @ self.axes, self.signature / (1 + self.scatter)
         size = (points @ pull / max(self.signature @ pull, 1e-12)).clip(0)[:, None]
-        return size, points - size * self.signature, 1 / (1 + size**2 * self.scatter)
+        return size, points - size * self.signature, 1 / (1 + (size**2 + _LEAST_SIZE**2 * (size > 0)) * self.scatter)
 
     def misfit(self, levels: np.ndarray) -> np.ndarray:
         _, left, weights = self.fit_to(levels)
@@ -46,6 +47,7 @@ class Shape:
 @dataclass(frozen=True)
 class Findings:
     misfit: np.ndarray  # As a multiple of the limit.
+    distance: np.ndarray  # From healthy, in standard deviations.
     suspect: np.ndarray  # A sensor, then a condition, or NO_SUSPECT.
     drift: np.ndarray  # With each suspect's share removed.
 
@@ -83,14 +85,17 @@ class Novelty:
         left, shape, direction, amount = self._with_bad_sensor(levels, drift, misfit)
         fits, gain = left < self.typical + _SENSOR_TOLERANCE * misfit, misfit - left
         sensor_alone, blamed = fits & (shape == 0) & (gain > _DISCOUNT_GAIN), fits & (gain > _SUSPECT_GAIN)
-        fault_alone = (misfit < self.typical) & (self.shapes[0].misfit(levels) > 4 * self.limit)
+        unhealthy = self.shapes[0].misfit(levels)
+        fault_alone = (misfit < self.typical) & (unhealthy > 4 * self.limit)
         alone = spans.total("alone", fault_alone | (sensor_alone & blamed))
         blamed &= sensor_alone | (alone >= _SEEN_ALONE)
         drift = np.where(sensor_alone[:, None], 0, drift)
         both = blamed & ~sensor_alone
         drift[both] -= amount[both, None] * self.directions[direction[both].astype(int)]
         suspect = np.where(blamed, direction, NO_SUSPECT).astype(int)
-        return Findings(np.where(blamed, np.minimum(left, self.typical), misfit) / self.limit, suspect, drift)
+        return Findings(
+            np.where(blamed, np.minimum(left, self.typical), misfit) / self.limit, np.sqrt(unhealthy), suspect, drift
+        )
 
     def _with_bad_sensor(self, levels: np.ndarray, drift: np.ndarray, misfit: np.ndarray) -> np.ndarray:
         """For rows that fit badly, the best class and direction: misfit, class, direction and amount."""

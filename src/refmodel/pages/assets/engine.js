@@ -55,9 +55,9 @@ function drawEngine(at) {
   const values = engine.drift[$("sensor").selectedIndex];
   const known = [...values.filter((value) => value !== null), -HEALTHY_BAND - 1, HEALTHY_BAND + 1];
   const band = { type: "rect", xref: "paper", x0: 0, x1: 1, y0: -HEALTHY_BAND, y1: HEALTHY_BAND, fillcolor: "#009e7326", line: { width: 0 }, layer: "below" };
-  const label = { text: "healthy band", xref: "paper", x: 1, y: 0, showarrow: false, font: { color: "#00614a" } };
+  const label = { text: "healthy band", xref: "paper", x: 1, y: -HEALTHY_BAND, yanchor: "top", showarrow: false, font: { color: "#00614a" } };
   plot($("trend"), [line(values, { line: { color: "#1c2630", width: 1.2 }, name: "" })], data.banded
-    ? frame(axis("drift (sd of noise)", { range: [Math.min(...known) - 1, Math.max(...known) + 1] }), [band], [label])
+    ? frame(axis("drift (sd of noise)", { range: [Math.min(...known) - 3, Math.max(...known) + 1] }), [band], [label])
     : frame(axis("reading")));
 }
 

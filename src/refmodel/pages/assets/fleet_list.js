@@ -2,11 +2,11 @@
 const list = data.list;
 const PAGE = 300;
 const columns = [
-  { title: "Urgency", value: (n) => n + 1 },
+  { title: "Rank", value: (n) => n + 1 },
   { title: "Engine", value: (n) => list.unit[n] },
   { title: "Fault", value: (n) => list.fault[n] },
-  { title: "Probability", value: (n) => list.probability[n] ?? -1, text: (n) => percent(list.probability[n]) },
   list.life && { title: "Remaining life", value: (n) => list.rul[n] ?? -1, text: (n) => list.life[n] },
+  { title: "Probability", value: (n) => list.probability[n] ?? -1, text: (n) => percent(list.probability[n]) },
   { title: "Since", value: (n) => (list.fault[n] === data.nominal ? "" : list.since[n]) },
   list.alert && { title: "Alert", value: (n) => (list.alert[n] ? "yes" : "") },
   list.suspect_sensor?.some(Boolean) && { title: "Suspect sensor", value: (n) => list.suspect_sensor[n] },

@@ -14,7 +14,7 @@ function drawDistribution(node, shown) {
   const rates = shown.counts.map((count) => (100 * count.indicted) / Math.max(count.flights, 1));
   const error_x = { array: shown.counts.map((count, n) => 100 * count.high - rates[n]), arrayminus: shown.counts.map((count, n) => rates[n] - 100 * count.low) };
   plot(node, [{ type: "bar", orientation: "h", x: rates, y: shown.counts.map((count) => literal(count.name)), error_x, marker: { color: "#8fbbdd" } }],
-    { xaxis: axis("% of flights on which it indicts", { range: [0, 100] }), yaxis: axis("", { type: "category" }) });
+    { xaxis: axis("% of flights on which it indicts", { rangemode: "tozero" }), yaxis: axis("", { type: "category" }) });
 }
 
 for (const details of document.querySelectorAll("details")) {

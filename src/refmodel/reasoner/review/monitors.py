@@ -36,6 +36,7 @@ def _convincing(gain: np.ndarray, cases: Cases, candidates: int) -> bool:
     by_engine = np.bincount(pd.factorize(cases.engine)[0], gain)
     if len(by_engine) < 3 or gain.mean() < _LEAST_GAIN:
         return False
+    by_engine = np.sign(by_engine) * np.sqrt(np.abs(by_engine))  # A few engines gain very much, which blunts the test.
     needed = stdtrit(len(by_engine) - 1, 1 - 0.05 / candidates)
     return bool(by_engine.mean() * np.sqrt(len(by_engine)) > needed * by_engine.std(ddof=1))
 
@@ -146,8 +147,8 @@ def new_monitors(spec: ReferenceSpec, cases: Cases, made: list[Change]) -> Itera
     by_title = pd.Series([-cut.information for cut in cuts]).groupby([_title(cut.threshold) for cut in cuts]).rank()
     cuts = [cuts[at] for at in np.lexsort(([-cut.information for cut in cuts], by_title))[:_MOST_CANDIDATES]]
     states = {id(cut): past(cut.threshold, sample.readings[cut.threshold.indicator]) for cut in cuts}
-    made = list(made)
-    for _ in range(_MOST_NEW if cuts else 0):
+    made, failures, most = list(made), 0, len(made) + _MOST_NEW
+    while cuts and failures < 3 and len(made) < most:
         belief, merit = posterior(spec, made, sample), _merit(posterior(spec, made, cases), cases)
         own, rows = belief[np.arange(len(belief)), sample.labels], np.arange(len(belief))
 
@@ -160,13 +161,13 @@ def new_monitors(spec: ReferenceSpec, cases: Cases, made: list[Change]) -> Itera
         threshold = max(cuts, key=promise).threshold
         probabilities, counts = fitted(spec, past(threshold, cases.readings[threshold.indicator]), cases)
         change = Change(monitor=_title(threshold), when=threshold, **probabilities)
+        cuts = [cut for cut in cuts if _title(cut.threshold) != change.monitor]
         if not _convincing(_merit(posterior(spec, [*made, change], cases), cases) - merit, cases, indicators):
-            return
+            failures += 1
+            continue
         says = f"A monitor for {threshold} would detect {listing(change.detects)}. Add it as {change.monitor}."
         yield Proposal(id=f"new monitor: {change.monitor}", kind="new monitor", says=says, change=change, counts=counts)
         made.append(change)
-        if not (cuts := [cut for cut in cuts if _title(cut.threshold) != change.monitor]):
-            return
 
 
 def _title(threshold: Threshold) -> str:
