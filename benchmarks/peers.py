@@ -69,10 +69,8 @@ def noisy_or(folder):
     show(title, python("refmodel_noisy_or", path), pyAgrum=python("pyagrum_loopy", path))
     for modes in (200, 20_000):
         spec = synthetic.reference(modes, 3 * modes)
-        model, indicting = (
-            ReferenceModel.from_dict(spec),
-            [m for m, state in synthetic.reports(spec, 6).items() if state],
-        )
+        model = ReferenceModel.from_dict(spec)
+        indicting = [m for m, state in synthetic.reports(spec, 6).items() if state]
 
         def flight(model=model, indicting=indicting):
             reasoner = model.on_board()

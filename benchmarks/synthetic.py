@@ -50,8 +50,11 @@ def fleet(engines, flights, sensors=8, faults=3, empty=0.0, seed=0):
     """Engines with one condition, any number of sensors, and faults that grow until failure."""
     rng = np.random.default_rng(seed)
     unit, cycle = np.repeat(np.arange(engines), flights), np.tile(np.arange(1, flights + 1), engines)
-    onset, life = flights * rng.uniform(0.3, 0.7, engines)[unit], np.ceil(flights * rng.uniform(1, 1.3, engines))[unit]
-    size, fault, alt = ((cycle - onset) / (life - onset)).clip(0), unit % faults, rng.normal(35, 1, len(unit))
+    onset = flights * rng.uniform(0.3, 0.7, engines)[unit]
+    life = np.ceil(flights * rng.uniform(1, 1.3, engines))[unit]
+    size = ((cycle - onset) / (life - onset)).clip(0)
+    fault = unit % faults
+    alt = rng.normal(35, 1, len(unit))
     values = rng.standard_normal((len(unit), sensors)) + rng.standard_normal((engines, sensors))[unit] + alt[:, None]
     values += size[:, None] * rng.normal(0, 8, (faults, sensors))[fault]
     values[rng.random(values.shape) < empty] = np.nan

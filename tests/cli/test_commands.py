@@ -57,7 +57,8 @@ def test_a_saved_model_gives_the_same_answers_in_a_new_process(flights, model):
         "--format",
         "json",
     ]
-    found, expected = pd.DataFrame(json.loads(subprocess.check_output(command))), diagnose(read_fleet(flights), model)
+    found = pd.DataFrame(json.loads(subprocess.check_output(command)))
+    expected = diagnose(read_fleet(flights), model)
     pd.testing.assert_frame_equal(found, expected, check_dtype=False, atol=1e-9)
 
 
@@ -89,9 +90,9 @@ def test_the_study_has_every_seed_and_its_summary(reasoner, flights):
 @pytest.mark.parametrize("states", [("1", "0", ""), ("FAIL", "pass", "Unknown"), ("True", "false", "-1")])
 def test_monitor_reports_as_typed(reasoner, states):
     fail, passed, silent = states
-    Path("matrix.csv").write_text("mode,a,b\nfan,1,0\nhpc,1,1\n")
+    Path("matrix.csv").write_text("mode,a,T2\nfan,1,0\nhpc,1,1\n")
     rows = [f"x;1;{fail};{passed}", f"y;1;{passed};{silent}", f"z;1;{passed};{fail}"]
-    Path("reports.csv").write_text("\n".join(["Reports", "Unit;Cycle;A ;b", *rows]))
+    Path("reports.csv").write_text("\n".join(["Reports", "Unit;Cycle;A ;t2", *rows]))
     found = table(reasoner("diagnose reports.csv --model matrix.csv --format csv --each-flight"))
     assert found["fault"].tolist() == ["fan", "nominal", "unknown"]
     assert found["evidence"][2].startswith("impossible under the model")

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from refmodel import InputError, limits, read_fleet
+from refmodel import InputError, Parts, limits, read_fleet, simulate
 from refmodel.data.writing import write_table
 
 CLEAN = """unit,cycle,alt,T48,Wf,fault
@@ -180,10 +180,8 @@ def test_mangled_files_give_a_fleet_or_a_clear_error(tmp_path_factory, data):
         write_table(pd.DataFrame([row.split(",") for row in ROWS], columns=HEADER.split(",")), path)
     raw = path.read_bytes()
     for _ in range(data.draw(st.integers(1, 3))):
-        at, junk = (
-            data.draw(st.integers(0, 6000)) % (len(raw) + 1),
-            st.sampled_from([b'"', b",", b"\n", b";", b"\0", b"-", b"e9", b"/"]),
-        )
+        at = data.draw(st.integers(0, 6000)) % (len(raw) + 1)
+        junk = st.sampled_from([b'"', b",", b"\n", b";", b"\0", b"-", b"e9", b"/"])
         raw = (
             raw[:at]
             + data.draw(junk | st.binary(max_size=3))
@@ -194,3 +192,15 @@ def test_mangled_files_give_a_fleet_or_a_clear_error(tmp_path_factory, data):
         assert len(read_fleet(path)) > 0
     except InputError as error:
         assert path.name in str(error)
+
+
+def test_a_column_that_counts_flights_is_not_evidence():
+    flights = simulate(3, 30).flights
+    roles = read_fleet(flights.assign(left=500 - flights["cycle"])).roles
+    assert roles == read_fleet(flights).roles
+
+
+def test_a_folder_partitioned_by_engine(tmp_path):
+    flights = simulate(3, 30).flights
+    flights.to_parquet(tmp_path, partition_cols=["unit"])
+    assert content(read_fleet(tmp_path)) == content(Parts.from_folder(tmp_path).sample) == content(read_fleet(flights))

@@ -148,10 +148,8 @@ def test_later_flights_and_other_engines_never_change_a_result(model, last, seed
     st.sampled_from([None, "T48=stuck", "T48=2"]),
 )
 def test_updates_equal_one_pass(model, tmp_path_factory, days, seed, dated, sensor_fault):
-    made, path = (
-        simulate(5, seed=seed, maintenance=True, sensor_fault=sensor_fault),
-        tmp_path_factory.mktemp("state") / "fleet.state",
-    )
+    made = simulate(5, seed=seed, maintenance=True, sensor_fault=sensor_fault)
+    path = tmp_path_factory.mktemp("state") / "fleet.state"
     flights, events, number = made.flights, made.events, made.flights["cycle"]
     if dated:
         flights, events = (

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy.stats import multivariate_normal
 
-from refmodel import InputError, ReferenceModel, Settings, diagnose, learn, read_fleet, simulate
+from refmodel import DataNote, InputError, ReferenceModel, Settings, diagnose, learn, read_fleet, simulate
 from refmodel.data.timeline import Timeline
 from refmodel.pipeline import life_evaluation
 from refmodel.pipeline.results import life_in_words
@@ -171,3 +171,11 @@ def test_cmapss_fd003(shared):
 def test_ncmapss_with_eight_classes(shared):
     table = life_evaluation.held_out_forecasts(read_fleet(shared / "ncmapss/flights.csv"), QUICK, 3)
     assert life_evaluation.score(table, last_only=False)["rmse_capped"] < 6
+
+
+@pytest.mark.parametrize("change", [{"rul": 0}, dict.fromkeys("abcd", "text")])
+def test_without_sensor_histories_remaining_life_is_left_out(change):
+    table = bearings(8, 0)
+    table = table.assign(fault=np.where(table["rul"] < 30, "worn", "nominal"), **change)
+    with pytest.warns(DataNote, match="Remaining life is not learned"):
+        assert learn(read(table)).forecaster is None

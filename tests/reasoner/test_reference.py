@@ -16,10 +16,8 @@ def cases(draw):
     modes = {f"f{n}": {"prior": draw(CHANCES)} for n in range(draw(st.integers(1, 5)))}
     monitors = {}
     for n in range(draw(st.integers(1, 6))):
-        alarm, linked = (
-            draw(st.sampled_from([0, 1e-4, 0.01, 0.01, 0.2, 1])),
-            draw(st.lists(st.sampled_from(list(modes)))),
-        )
+        alarm = draw(st.sampled_from([0, 1e-4, 0.01, 0.01, 0.2, 1]))
+        linked = draw(st.lists(st.sampled_from(list(modes))))
         monitors[f"m{n}"] = {"false_alarm": alarm, "detects": {mode: max(alarm, draw(CHANCES)) for mode in linked}}
     return {"failure_modes": modes, "monitors": monitors}, {m: draw(st.sampled_from([1, 1, 0, -1])) for m in monitors}
 
@@ -61,7 +59,8 @@ def test_a_large_group_is_approximate_and_close(seed):
 
 @given(st.integers(0, 999), st.permutations(range(8)), st.sampled_from(["noisy-or", "nb", "w"]))
 def test_order_and_unknown_reports_change_nothing(seed, order, method):
-    model, states = ReferenceModel.from_dict(random_spec(6, 8, 2, seed)), np.random.default_rng(seed).integers(-1, 2, 8)
+    model = ReferenceModel.from_dict(random_spec(6, 8, 2, seed))
+    states = np.random.default_rng(seed).integers(-1, 2, 8)
     known = model.reason({f"m{n}": state for n, state in enumerate(states) if state >= 0}, method)
     pd.testing.assert_series_equal(
         model.reason({f"m{n}": states[n] for n in order}, method).probabilities, known.probabilities
@@ -105,7 +104,8 @@ def test_groups_open_shrink_and_close():
 
 
 def test_only_strict_elimination_loses_a_fault_to_one_wrong_report():
-    model, evidence = ReferenceModel.turbofan(), {"turbine_hot": 1, "core_speed_low": 1, "hpc_margin_high": 0}
+    model = ReferenceModel.turbofan()
+    evidence = {"turbine_hot": 1, "core_speed_low": 1, "hpc_margin_high": 0}
     assert model.reason(evidence, "w").probabilities.idxmax() == "hpt"
     assert model.reason(evidence, "w", strict=True).probabilities["hpt"] == 0
 

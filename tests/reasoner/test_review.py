@@ -54,7 +54,8 @@ def test_a_planted_model_is_recovered(seed):
 
 
 def test_review_halves_a_first_drafts_errors_on_cruise(shared):
-    fleet, draft = read_fleet(shared / "cruise/flights.csv"), ReferenceModel(yaml_file.parse(DRAFT, ReferenceSpec, ""))
+    fleet = read_fleet(shared / "cruise/flights.csv")
+    draft = ReferenceModel(yaml_file.parse(DRAFT, ReferenceSpec, ""))
     new, _ = improved(draft, fleet.take(fleet.engine < 55))
     held_out = fleet.take(fleet.engine >= 55)
     assert 1 - accuracy(new, held_out) <= (1 - accuracy(draft, held_out)) / 2

@@ -29,10 +29,8 @@ def command(model: str, proposals: str, everything: bool, output: str) -> None:
 
     files.protect(output, model, proposals)
     files.suffix(output, YAML_ENDINGS)
-    text, decided = (
-        yaml_file.read_text(model),
-        yaml_file.parse(yaml_file.read_text(proposals), Proposals, proposals),
-    )
+    text = yaml_file.read_text(model)
+    decided = yaml_file.parse(yaml_file.read_text(proposals), Proposals, proposals)
     if decided.proposals and not everything and all(p.decision == "open" for p in decided.proposals):
         raise InputError(f"{proposals}: no proposal is decided. Set some to accept or reject, or give --all.")
     indicators = ReferenceModel.load(model).indicators

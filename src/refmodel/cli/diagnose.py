@@ -45,7 +45,8 @@ def command(**options: Any) -> None:
     inputs.protect(options["state"], options)
     if options["since"] and options["each_flight"]:
         raise InputError("--since compares engines, so it does not go with --each-flight.")
-    model, state = inputs.model(options), options["state"] and FleetState.load(options["state"])
+    model = inputs.model(options)
+    state = options["state"] and FleetState.load(options["state"])
     parts = inputs.parts(options, model, learning=False)
     question = diagnosis.Question(**{field.name: options[field.name] for field in fields(diagnosis.Question)})
     panel = diagnosis.Panel.convene(parts, model, replace(inputs.settings(options), priors=None))

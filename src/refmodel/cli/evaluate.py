@@ -33,10 +33,8 @@ def command(**options: Any) -> None:
     reference = inputs.reference(options)
     if options["paper"] and (reference or options["plot"]):
         raise InputError("--paper has neither baselines nor alerts, so it does not go with --model or --plot.")
-    parts, asked = (
-        inputs.parts(options, reference),
-        {name: options[name] for name in ("fault", "folds", "paper")},
-    )
+    parts = inputs.parts(options, reference)
+    asked = {name: options[name] for name in ("fault", "folds", "paper")}
     evaluation = evaluate(parts, inputs.settings(options), reference=reference, **asked)
     if options["form"] == "json":
         show_json({"simulated": parts.simulated, **vars(evaluation)})

@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+from refmodel.names import key
+
 Decorator = Callable[[Any], Any]
 METHODS = ("tan", "nb", "w", "noisy-or")
 
@@ -24,7 +26,10 @@ def choice(*values: str) -> click.Choice:
 
 def _rates(context: click.Context, parameter: click.Parameter, text: str | None) -> dict[str, float] | None:
     try:
-        return {name: float(rate) for name, rate in (pair.rsplit("=", 1) for pair in text.split(","))} if text else None
+        pairs = [pair.rsplit("=", 1) for pair in text.split(",")] if text else []
+        if len({key(name) for name, _ in pairs}) < len(pairs):
+            raise click.BadParameter("a name is given twice")
+        return {name: float(rate) for name, rate in pairs} or None
     except ValueError:
         raise click.BadParameter("write it as fan=0.01,hpc=0.02") from None
 

@@ -100,10 +100,8 @@ def tune(**options: Any) -> None:
     inputs.protect(output, options, (".json",))
     parts, settings = inputs.parts(options), inputs.settings(options)
     describer, examples = Groundwork.lay(parts, settings).examples()
-    recipe, journal = (
-        Recipe(describer.horizon, settings.loss, device=settings.device),
-        Path(output).with_suffix(".journal"),
-    )
+    recipe = Recipe(describer.horizon, settings.loss, device=settings.device)
+    journal = Path(output).with_suffix(".journal")
     search = tuning.tune(
         examples, recipe, options["trials"], settings.seed, journal, parts.spread, options["workers"] or 2
     )

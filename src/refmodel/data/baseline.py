@@ -24,6 +24,9 @@ class Baseline:
     def fit(fleet: Fleet) -> "Baseline":
         """Fit to changes from one flight to the next, in which an engine's own wear and faults cancel."""
         complete = ~np.isnan(fleet.conditions).any(axis=1)
+        if (empty := np.isnan(fleet.conditions).all(axis=0)).any():
+            name = fleet.roles.conditions[empty.argmax()]
+            raise InputError(f"{fleet.source}: the condition {name!r} is empty. Leave it out of --conditions.")
         if not (complete & fleet.healthy).any():
             raise InputError(
                 f"{fleet.source}: a baseline needs healthy flights whose conditions are all known, and a "
@@ -32,11 +35,11 @@ class Baseline:
         regimes = Regimes.fit(fleet.conditions)
         regime = regimes.assign(fleet.conditions)
         rows = np.flatnonzero(complete & ~regimes.outside(fleet.conditions, regime).any(axis=1))
-        regime, healthy, run = regime[rows], fleet.healthy[rows], fleet.spans().run[rows]
-        terms, centre = (
-            regimes.terms(fleet.conditions[rows], regime),
-            known_mean(fleet.sensors[rows][healthy]),
-        )
+        regime = regime[rows]
+        healthy = fleet.healthy[rows]
+        run = fleet.spans().run[rows]
+        terms = regimes.terms(fleet.conditions[rows], regime)
+        centre = known_mean(fleet.sensors[rows][healthy])
         values = fleet.sensors[rows] - centre
         alike = (np.diff(run) == 0) & (np.diff(fleet.labels[rows]) == 0)
         penalty = np.where(np.arange(terms.shape[1]) < len(regimes.centres), 1e-9, _RIDGE)
@@ -79,7 +82,8 @@ class Baseline:
 def _ridge(design: np.ndarray, targets: np.ndarray, penalty: np.ndarray) -> np.ndarray:
     """One regression per column of `targets`, each on the rows where it is known."""
     missing = np.isnan(targets)
-    gram, moments = design.T @ design + np.diag(penalty), design.T @ np.where(missing, 0, targets)
+    gram = design.T @ design + np.diag(penalty)
+    moments = design.T @ np.where(missing, 0, targets)
     coefficients = np.linalg.solve(gram, moments)
     for column in np.flatnonzero(missing.any(axis=0)):
         rows = design[~missing[:, column]]

@@ -78,7 +78,8 @@ def _parsed(cells: pd.Series, table_mark: str | None) -> np.ndarray:
             pass
     text = _plain(cells)
     empty = text.isin(EMPTY).to_numpy()
-    point, comma = _matches(text, _WITH_POINT) | empty, _matches(text, _WITH_COMMA) | empty
+    point = _matches(text, _WITH_POINT) | empty
+    comma = _matches(text, _WITH_COMMA) | empty
     if not (point | comma).all():
         remedy = "Correct it or empty the cell. If the column holds categories, name it in --categorical."
         refuse(cells, ~(point | comma), f"is not a number. {remedy}")

@@ -30,7 +30,7 @@ class Binning:
         if self.rule not in ("auto", "mdl", "quantile", None) and not _is_bin_count(self.rule):
             raise InputError(
                 f"bins must be 'auto', 'mdl', 'quantile', a number from 2 to {limits.STATES}, "
-                f"cuts by column or None; got {bins!r}."
+                f"or none (in Python: None, or cuts by column); got {bins!r}."
             )
         self.columns, self.labels = columns, labels
         numeric = [name for name, column in columns.items() if isinstance(column, np.ndarray)]

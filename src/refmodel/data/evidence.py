@@ -42,7 +42,8 @@ class Indicators:
         baseline = Baseline.fit(fleet)
         if not followed:
             return Indicators(roles, baseline)
-        spans, residuals = fleet.spans(), baseline.residuals(fleet.conditions, fleet.sensors)
+        spans = fleet.spans()
+        residuals = baseline.residuals(fleet.conditions, fleet.sensors)
         drift = Drift.fit(residuals, fleet.labels, len(fleet.classes), spans)
         return Indicators(roles, baseline, drift, _stuck_after(fleet, spans))
 

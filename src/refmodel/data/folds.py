@@ -7,11 +7,11 @@ from refmodel.errors import InputError
 
 def assign_folds(labels: np.ndarray, folds: int, groups: np.ndarray | None, seed: int) -> np.ndarray:
     """A fold for each row. Groups stay whole, and each class is dealt round the folds like cards."""
-    if folds < 2:
-        raise InputError(f"folds must be at least 2; got {folds}.")
+    if folds < 2 or folds % 1:
+        raise InputError(f"folds must be a whole number from 2 up; got {folds}.")
     strata = labels if groups is None else rarest_class(labels, groups)
     if len(strata) < 2:
-        raise InputError("holding engines out needs at least two of them. Add engines, or use --unit none.")
+        raise InputError("holding engines out needs at least two of them. Add engines, or give a learned --model.")
     shuffled = np.random.default_rng(seed).permutation(len(strata))
     fold = np.empty(len(strata), np.uint16)
     fold[shuffled[np.argsort(strata[shuffled], kind="stable")]] = np.arange(len(strata)) % folds

@@ -85,7 +85,8 @@ class Drift:
     def _healthy_part(self, means: np.ndarray, flights: np.ndarray) -> np.ndarray:
         """Each class's covariance is diagonal plus one direction, so Sherman-Morrison inverts it."""
         inverse = 1 / (self.level_variance + 1 / flights)
-        along, length = (means * inverse) @ self.signatures.T, inverse @ (self.signatures**2).T
+        along = (means * inverse) @ self.signatures.T
+        length = inverse @ (self.signatures**2).T
         widened = 1 + self.size_variance * length
         extra = self.size_variance * (along - length) / widened
         with np.errstate(divide="ignore"):

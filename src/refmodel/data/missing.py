@@ -15,7 +15,8 @@ def group_means(values: np.ndarray, group: np.ndarray) -> np.ndarray:
     """The mean of the known values in each run of equal `group`; NaN if there are none."""
     if not len(group):
         return values
-    starts, known = np.flatnonzero(np.diff(group, prepend=group[0] - 1)), ~np.isnan(values)
+    starts = np.flatnonzero(np.diff(group, prepend=group[0] - 1))
+    known = ~np.isnan(values)
     counts = np.add.reduceat(known, starts, dtype=float)
     return np.add.reduceat(np.where(known, values, 0), starts) / np.where(counts > 0, counts, np.nan)
 

@@ -16,7 +16,7 @@ from refmodel.data.timeline import Timeline
 from refmodel.errors import InputError, located, note
 from refmodel.models.roles import Roles
 from refmodel.models.validation import UNKNOWN
-from refmodel.names import find, key
+from refmodel.names import find, key, listing
 
 _SAMPLES_OF_A_RECORDING = 5  # Per flight. With fewer, a repeated flight is taken for a mistake.
 
@@ -51,11 +51,26 @@ def read_fleet(
         needs_label = findings is None and not run_to_failure
         settled = recall(table, like, options) if like else settle(table, options, learning, needs_label, monitors)
         fleet = _flights(table, settled, run_to_failure)
+    if like is None and options.features is None:
+        fleet = _without_counters(fleet)
     if events is not None:
         fleet = records.with_events(fleet, events, encoding)
     if findings is not None:
         fleet = records.with_findings(fleet, findings, encoding)
     return fleet if fleet.rul is None or fleet.roles.rul else _last_life_only(fleet, fleet.rul)
+
+
+def _without_counters(fleet: Fleet) -> Fleet:
+    """A column that counts flights up or down gives late faults away without being evidence of them."""
+    steps = np.flatnonzero(~fleet.engines.first[:2000])
+    flown = (fleet.cycle[steps] - fleet.cycle[steps - 1])[:, None]
+    counts = (np.abs(fleet.sensors[steps] - fleet.sensors[steps - 1]) == flown).all(axis=0) & (len(steps) >= 20)
+    counters = [name for name, true in zip(fleet.roles.sensors, counts, strict=True) if true]
+    kept = tuple(name for name in fleet.roles.features if name not in counters or name in fleet.roles.indicators)
+    if len(kept) in (0, len(fleet.roles.features)):
+        return fleet
+    note(f"Not used as evidence, since they count flights: {listing(counters)}. Name remaining life `rul`.")
+    return fleet.with_features(kept)
 
 
 def _is_recording(table: Table, options: RoleOptions) -> bool:
@@ -166,7 +181,6 @@ def _remaining_life(table: Table, fleet: Fleet, rows: np.ndarray, run_to_failure
     if not (roles.rul or roles.failed or run_to_failure):
         return None
     if not fleet.tracked:
-        note("Rows are independent, so there is no remaining life to learn.")
         return None
     life = fleet.cycle[fleet.engines.ends][fleet.engine] - fleet.cycle
     if roles.rul:

@@ -47,6 +47,10 @@ def with_findings(fleet: Fleet, source: Source, encoding: str) -> Fleet:
     starts, ends = fleet.engines.starts, fleet.engines.ends
     for engine, when, cause in zip(entries.engine[faulty], entries.when[faulty], entries.what[faulty], strict=True):
         row = starts[engine] + np.searchsorted(entries.flown[starts[engine] : ends[engine] + 1], when, "right") - 1
+        if when - entries.flown[ends[engine]] > np.ptp(entries.flown[starts[engine] : ends[engine] + 1]):
+            note(
+                f"A finding for engine {fleet.units[engine]} comes long after its flights. Check that it belongs to them."
+            )
         if row < starts[engine]:
             note(f"A finding for engine {fleet.units[engine]} predates its flights, and is left out.")
         elif removal[row] not in (UNLABELLED, classes.index(cause)):
@@ -56,7 +60,8 @@ def with_findings(fleet: Fleet, source: Source, encoding: str) -> Fleet:
             removal[row] = classes.index(cause)
     events = np.full((len(fleet), len(EVENT_KINDS)), NEVER) if fleet.last_event is None else fleet.last_event.copy()
     events[:, 1] = np.maximum(events[:, 1], _last_event(fleet, entries, faulty, same_flight_apart=False))
-    roles, labels = replace(fleet.roles, label=None, nominal=nominal), np.zeros(len(fleet), np.int16)
+    roles = replace(fleet.roles, label=None, nominal=nominal)
+    labels = np.zeros(len(fleet), np.int16)
     return replace(fleet, roles=roles, classes=classes, labels=labels, removal=removal, last_event=events)
 
 
@@ -88,7 +93,8 @@ def _entries(
         raise
     with located(table.name):
         unit = _column(table, (fleet.roles.unit or "", *_UNIT))
-        when, what = _column(table, (fleet.roles.cycle or "", *_WHEN)), _column(table, titles)
+        when = _column(table, (fleet.roles.cycle or "", *_WHEN))
+        what = _column(table, titles)
         texts, units = cells.names(what), cells.names(unit)
         for column, found in ((what, texts), (unit, units)):
             if found.isna().any():

@@ -43,10 +43,8 @@ class Regimes:
         if len(self.centres) == 1:
             return np.zeros(len(conditions), int)
         offset = self.centres.mean(axis=0)
-        points, centres = (
-            np.nan_to_num((conditions - offset) / self.spread),
-            (self.centres - offset) / self.spread,
-        )
+        points = np.nan_to_num((conditions - offset) / self.spread)
+        centres = (self.centres - offset) / self.spread
         return (points @ centres.T - (centres**2).sum(axis=1) / 2).argmax(axis=1)
 
     def outside(self, conditions: np.ndarray, regime: np.ndarray) -> np.ndarray:

@@ -10,17 +10,17 @@ from refmodel.data import cells, dates
 from refmodel.data.tables import Table
 from refmodel.errors import InputError, note
 from refmodel.models.roles import Roles
-from refmodel.names import choose, find, key, listing, suggestion
+from refmodel.names import choose, find, key, listing
 
 CONDITIONS = ("alt", "Mach", "TRA", "T2", "P2")
 SIMULATED = "simulated"  # The column by which a simulated table says so.
 _RECORDING = ("time", "time_s", "seconds", "sample", "timestamp", "phase")
 _HINTS = {
     "unit": r"unit|engine|esn|serial|asset|tail|motor|machine|\bid\b|_id",
-    "cycle": r"cycle|flight|date|time|csn|day|hour|seq",
+    "cycle": r"cycle|flight|flt|date|time|csn|day|hour|seq",
     "label": r"fault|label|class|status|state|mode|diagnos|target|condition|failure",
     "nominal": r"nominal|health|normal|^ok|good|none|no.?fault|^0$|negative",
-    "conditions": r"alt|mach|^tra|throttle|setting|ambient|oat|^tat|load|^t2\b|^p2\b|^op",
+    "conditions": r"alt|mach|^mn$|^tra|^thr|setting|ambient|oat|^tat|load|^t2\b|^p2\b|^op",
 }
 Names = str | Sequence[str] | None
 
@@ -68,7 +68,10 @@ def settle(table: Table, options: RoleOptions, learning: bool, needs_label: bool
     label = _one(table, options.label, table.columns[-1] if arff else "fault")
     roles = Roles(unit, _one(table, options.cycle, None if arff and not unit else "cycle"), label)
     found = tuple(filter(None, (table.column(name) for name in CONDITIONS if not arff)))
-    named = _several(table, options.features) + _several(table, options.indicators)
+    named = [
+        name for given in (options.features, options.indicators, options.categorical) for name in _several(table, given)
+    ]
+    named += filter(None, (find(name, monitors) and name for name in found))
     conditions = _several(table, options.conditions)
     if options.conditions is None:
         conditions = tuple(name for name in found if name not in named)
@@ -95,12 +98,15 @@ def recall(table: Table, known: Roles, options: RoleOptions) -> Roles:
     wanted += [name for name, given in ((known.unit, options.unit), (known.cycle, options.cycle)) if name and not given]
     absent = [name for name in wanted if table.column(name) is None]
     if absent:
+        spare = [name for name in table.columns if not find(name, [*wanted, known.label or "", "rul", SIMULATED])]
         raise InputError(
-            f"the model needs the column {listing(map(repr, absent))}. {suggestion(absent[0], table.columns)} "
-            "Rename it, or add it with empty cells if it was not recorded."
+            f"the model needs the column {listing(map(repr, absent))}. Rename it, or add it with empty cells if it "
+            f"was not recorded. Columns that the model does not know: {listing(spare) or 'none'}."
         )
-    unit, cycle = _one(table, options.unit, known.unit), _one(table, options.cycle, known.cycle)
-    label, failed = _one(table, options.label, known.label), _one(table, options.failed, known.failed)
+    unit = _one(table, options.unit, known.unit)
+    cycle = _one(table, options.cycle, known.cycle)
+    label = _one(table, options.label, known.label)
+    failed = _one(table, options.failed, known.failed)
     roles = replace(known, unit=unit, cycle=cycle, label=label, failed=failed, rul=table.column("rul"))
     return replace(roles, phase=options.phase or known.phase)
 
@@ -116,8 +122,10 @@ def _nominal(table: Table, label: str | None, options: RoleOptions) -> str | Non
 
 def _with_features(table: Table, roles: Roles, options: RoleOptions, monitors: set[str]) -> Roles:
     own = [name for name in (roles.unit, roles.cycle, roles.label, roles.rul, roles.failed) if name]
-    chosen, indicators = _several(table, options.features), _several(table, options.indicators)
-    categorical, taken = _several(table, options.categorical), [*own, *roles.conditions]
+    chosen = _several(table, options.features)
+    indicators = _several(table, options.indicators)
+    categorical = _several(table, options.categorical)
+    taken = [*own, *roles.conditions]
     twice = [name for name in taken if taken.count(name) > 1 or name in chosen + indicators]
     if twice:
         raise InputError(f"column {twice[0]!r} has two roles. Give it one.")
@@ -148,20 +156,24 @@ def _is_evidence(table: Table, name: str) -> bool:
 
 
 def _lacking(table: Table, roles: Roles, options: RoleOptions, needs_label: bool) -> str:
-    arff, free = (
-        table.kind == "arff",
-        [n for n in table.columns if n not in (roles.unit, roles.cycle, roles.label)],
-    )
+    arff = table.kind == "arff"
+    free = [n for n in table.columns if n not in (roles.unit, roles.cycle, roles.label)]
     lacking: dict[str, list[str]] = {}
     if roles.unit is None and options.unit is None and not arff:
         lacking["unit"] = free
     if roles.cycle is None and options.cycle is None and (roles.unit or lacking):
         lacking["cycle"] = free
-    label = roles.label
+    label, most = roles.label, min(limits.CLASSES, max(len(table.frame) // 5, 5))
     if label is None and needs_label:
-        lacking["label"] = [name for name in reversed(free) if table.frame[name].nunique() <= limits.CLASSES]
+        lacking["label"] = [name for name in reversed(free) if table.frame[name].nunique() <= most]
         label = next(iter(_likely("label", lacking["label"]) or lacking["label"]), None)
-    if label and _nominal(table, label, RoleOptions()) is None and options.nominal is None and not arff:
+    labelled = label is not None and len(cells.names(table.frame[label]).categories) > 0
+    if needs_label and not labelled:
+        return (
+            "no column holds the true faults, so there is nothing to learn from. Give a learned --model, "
+            "or --label, --findings, --failed or --run-to-failure."
+        )
+    if labelled and _nominal(table, label, RoleOptions()) is None and options.nominal is None and not arff:
         lacking["nominal"] = list(cells.names(table.frame[label]).value_counts().sort_values().index[::-1])
     continuous = any(table.frame[name].iloc[:5000].nunique() > 10 for name in roles.sensors)
     if not roles.conditions and options.conditions is None and continuous and not arff:
@@ -181,7 +193,9 @@ def _advice(lacking: dict[str, list[str]]) -> str:
         "nominal": "the label that means healthy (none: there is no such label)",
         "conditions": "the columns of operating conditions (none: there are none)",
     }
-    lines, guesses, used = ["some roles were not found under their default names."], [], set()
+    lines = ["some roles were not found under their default names."]
+    guesses = []
+    used = set()
     for role, among in lacking.items():
         likely = [name for name in _likely(role, among) if name not in used] or among[: role == "label"]
         guess = likely if role == "conditions" else likely[:1]

@@ -1,5 +1,6 @@
 """Simulated fleets at cruise, with a planted truth."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -111,7 +112,8 @@ def _health(
 
 def _measured(rng: np.random.Generator, health: np.ndarray) -> pd.DataFrame:
     rows, constants = len(health), turbofan.constants()
-    alt, mach = rng.normal(35_000, 150, rows).round(), rng.uniform(0.76, 0.82, rows).round(4)
+    alt = rng.normal(35_000, 150, rows).round()
+    mach = rng.uniform(0.76, 0.82, rows).round(4)
     throttle, warmth = rng.uniform(93.5, 97.5, rows).round(2), rng.normal(0, 5, rows)
     outputs = turbofan.readings(np.column_stack([alt, mach, throttle / 100, warmth]), health)
     outputs += rng.standard_normal(outputs.shape) * constants["noise"]
@@ -125,10 +127,9 @@ def _spoil(table: pd.DataFrame, sensor_fault: str, engine: np.ndarray, late: np.
     if how.lower() == "stuck":
         table.loc[late, sensor] = table[sensor][late].groupby(engine[late]).transform("first")
         return
-    try:
-        table.loc[late, sensor] *= 1 + float(how.removesuffix("%")) / 100
-    except ValueError:
-        raise InputError(f"a sensor fault reads like T48=2 (%) or T48=stuck; got {sensor_fault!r}.") from None
+    if not re.fullmatch(r"[+-]?\d+(\.\d+)?%?", how):
+        raise InputError(f"a sensor fault reads like T48=2 (%) or T48=stuck; got {sensor_fault!r}.")
+    table.loc[late, sensor] *= 1 + float(how.removesuffix("%")) / 100
 
 
 def _findings(plan: pd.DataFrame, lengths: np.ndarray) -> pd.DataFrame:

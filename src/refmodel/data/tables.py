@@ -9,8 +9,10 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import TypeAlias
+from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
@@ -100,17 +102,20 @@ def parquet_column(path: Path, name: str) -> pd.Series:
     import pyarrow.parquet
 
     with located(path), _readable("utf-8"):
-        file = pyarrow.parquet.ParquetFile(path)
+        file, partition = pyarrow.parquet.ParquetFile(path), _partition(path)
+        if (found := find(name, partition)) and not find(name, file.schema_arrow.names):
+            return pd.Series([partition[found]])
         return file.read([choose(name, file.schema_arrow.names, "column")]).column(0).unique().to_pandas()
 
 
 def _read(path: Path, expected: Collection[str], encoding: str) -> tuple[pd.DataFrame, str]:
     if path.is_dir():
-        return _typed(pd.concat(map(pd.read_parquet, parquet_files(path)))), "table"
+        return _typed(pd.concat(_read(part, expected, encoding)[0] for part in parquet_files(path))), "table"
     content = _content(path)
     ending = Path(path.name.lower().removesuffix(".gz")).suffix
     if ending == ".parquet":
-        return _parquet(content), "table"
+        frame = _parquet(content)
+        return frame.assign(**{n: v for n, v in _partition(path).items() if not find(n, frame.columns)}), "table"
     if ending in (".xlsx", ".xlsm"):
         return _workbook(content, expected), "table"
     try:
@@ -125,6 +130,12 @@ def _read(path: Path, expected: Collection[str], encoding: str) -> tuple[pd.Data
     if delimited.is_cmapss(text):
         return delimited.read_cmapss(text), "cmapss"
     return delimited.read_delimited(text, expected), "table"
+
+
+def _partition(path: Path) -> dict[str, str]:
+    """The columns that Spark, Arrow and pandas keep in folder names, as in unit=007/part.parquet."""
+    pairs = (folder.name.split("=", 1) for folder in takewhile(lambda folder: "=" in folder.name, path.parents))
+    return {name: unquote(value) for name, value in pairs}
 
 
 def _content(path: Path) -> bytes:

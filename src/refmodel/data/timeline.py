@@ -121,7 +121,8 @@ class Timeline:
         """
         cut = self.lengths.max() > 8 * _PIECE and len(self.starts) < 200
         starts = np.flatnonzero(self.position % _PIECE == 0) if cut else self.starts
-        lengths, joined = np.diff(starts, append=len(values)), np.flatnonzero(~self.first[starts])
+        lengths = np.diff(starts, append=len(values))
+        joined = np.flatnonzero(~self.first[starts])
         initial = self._initial(name, start)[self.run[starts]]
         states = np.empty((len(values), *start.shape))
         due = np.arange(len(starts))

@@ -82,10 +82,8 @@ class ReferenceSpec(Entry):
     @model_validator(mode="after")
     def _names_resolve(self) -> Self:
         """Also respells each reference to a name as it was declared."""
-        modes, monitors = (
-            {key(name): name for name in self.failure_modes},
-            {key(name): name for name in self.monitors},
-        )
+        modes = {key(name): name for name in self.failure_modes}
+        monitors = {key(name): name for name in self.monitors}
         for reserved in {NOMINAL, UNKNOWN} & modes.keys():
             raise Mistake(f"{reserved!r} is an answer of its own. Rename this mode.", "failure_modes", reserved)
         spoken_for: set[str] = set()

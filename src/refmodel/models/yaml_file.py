@@ -112,6 +112,8 @@ def describe(error: ValidationError) -> tuple[Place, str]:
     rule = first["msg"].replace("Input should", "it must")
     if first["type"] in ("less_than_equal", "greater_than_equal"):
         rule = "it must be a probability from 0 to 1"
+    if first["type"] == "too_short":
+        rule = "it needs at least one entry"
     if first["type"] in ("model_type", "dict_type"):
         rule = "it must be a mapping of `key: value`"
     return first["loc"], f"{path} is {str(first['input'])[:60]!r}, but {rule}."

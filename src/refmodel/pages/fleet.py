@@ -18,7 +18,10 @@ from refmodel.pipeline.diagnosis import Panel, Question, ask
 from refmodel.prognostics.features import EndOfLifePCA
 
 # These keep a page quick to open however large the fleet.
-_LISTED_ENGINES, _DETAILED_ENGINES, _DETAILED_FLIGHTS, _POINTS = 20_000, 500, 60_000, 600
+_LISTED_ENGINES = 20_000
+_DETAILED_ENGINES = 500
+_DETAILED_FLIGHTS = 60_000
+_POINTS = 600
 _SENSORS, _CLASSES, _PATHS = 16, 8, 150
 
 
@@ -88,10 +91,8 @@ def _engines(fleet: Fleet, history: pd.DataFrame, drift: np.ndarray, digits: int
     probabilities = history[[f"p_{name}" for name in names]].to_numpy()
     for unit, start, end in zip(fleet.units, fleet.engines.starts.tolist(), fleet.engines.ends.tolist(), strict=True):
         rows = np.unique(np.linspace(start, end, _POINTS).round().astype(int))
-        own, likeliest = (
-            history.iloc[rows],
-            np.argsort(-np.nan_to_num(probabilities[rows]).max(axis=0), kind="stable"),
-        )
+        own = history.iloc[rows]
+        likeliest = np.argsort(-np.nan_to_num(probabilities[rows]).max(axis=0), kind="stable")
         engine: dict[str, Any] = {name: values for name, values in _rows(own).items() if name not in ("unit", "alert")}
         engine["beliefs"] = [[at, compact(probabilities[rows, at], 2)] for at in sorted(likeliest[:_CLASSES].tolist())]
         engine |= {name: compact(own[name], 1) for name in ("rul_low", "rul_high") if name in own}
@@ -115,7 +116,8 @@ def _events(fleet: Fleet, start: int, end: int) -> list[tuple[Any, str]]:
 
 
 def _correlations(fleet: Fleet, indicators: Indicators, shown: np.ndarray) -> list[tuple[str, list[Any]]]:
-    readings, groups = pd.DataFrame(fleet.sensors[:, shown]), [("All flights", np.ones(len(fleet), bool))]
+    readings = pd.DataFrame(fleet.sensors[:, shown])
+    groups = [("All flights", np.ones(len(fleet), bool))]
     regimes = indicators.baseline and indicators.baseline.regimes
     if regimes and len(regimes.centres) > 1:
         regime = regimes.assign(fleet.conditions)

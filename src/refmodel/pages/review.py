@@ -19,7 +19,8 @@ _KEY = "Square: proposed indicator. Rounded: existing monitor."
 
 
 def write_review_page(review: Review, proposals: Proposals, path: PathLike) -> None:
-    spec, changes = review.spec, [p.change for p in proposals.proposals if p.decision != "reject"]
+    spec = review.spec
+    changes = [p.change for p in proposals.proposals if p.decision != "reject"]
     monitors, modes = revised(spec, changes), spec.failure_modes
     abridged = len(monitors) > _MOST_DRAWN_MONITORS
     if abridged:

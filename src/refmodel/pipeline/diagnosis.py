@@ -50,7 +50,7 @@ class Panel:
     def convene(parts: Parts, model: FleetModel | ReferenceModel | None, settings: Settings) -> "Panel":
         if isinstance(model, FleetModel):
             return Panel((model,))
-        if model is not None and (model.indicators or not (parts.roles.label and model.needs_baseline(parts.sample))):
+        if model is not None and not _can_learn_baseline(model, parts):
             return Panel((FleetModel(parts.roles).with_reference(model),))
         fleet = learning.labelled(parts.sample, settings, model)
         fold = assign_folds(fleet.labels, learning.FOLDS, fleet.engine, settings.seed)
@@ -75,6 +75,12 @@ class Panel:
     def nominal(self, method: str | None) -> str | None:
         model = self.models[0]
         return NOMINAL if model.uses_reference(method or model.methods[0]) else model.roles.nominal
+
+
+def _can_learn_baseline(model: ReferenceModel, parts: Parts) -> bool:
+    if model.indicators or not parts.roles.label or not any(m.when for m in model.spec.monitors.values()):
+        return False
+    return bool(model.needs_baseline(parts.sample)) and len(parts.sample.units) > 1
 
 
 def _shared_life_settings(fleet: Fleet, fold: np.ndarray, settings: Settings) -> Settings:
@@ -140,7 +146,8 @@ def judge(
     if model.forecaster:
         same = method == model.handoff_method and not question.priors
         handed = diagnosis if same else model.judge(fleet, model.handoff_method, memory=memory.get("handoff"))
-        aligned, probabilities = fleet.aligned(model.roles), np.nan_to_num(handed.probabilities)
+        aligned = fleet.aligned(model.roles)
+        probabilities = np.nan_to_num(handed.probabilities)
         forecast = model.forecaster.forecast(aligned, probabilities, rows, question.within, memory.get("forecast"))
     elif question.within is not None:
         raise InputError("--within needs a model with remaining life.")
@@ -152,6 +159,8 @@ def judge(
 def _note_blank_flights(model: FleetModel, fleet: Fleet) -> None:
     baseline = model.observer and model.observer.indicators.baseline
     if baseline:
+        if (empty := np.isnan(fleet.conditions).all(axis=0)).any():
+            note(f"Flights without {listing(np.array(fleet.roles.conditions)[empty])} give no evidence.")
         outside = baseline.regimes.outside(fleet.conditions, baseline.regimes.assign(fleet.conditions)).any(axis=0)
         if outside.any():
             names = listing(np.array(fleet.roles.conditions)[outside])

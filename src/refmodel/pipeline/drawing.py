@@ -36,10 +36,8 @@ def draw(model: FleetModel | ReferenceModel, method: str | None = None, fault: s
         modes, monitors = part.spec.failure_modes, part.spec.monitors
         if key(fault) != "all":
             name = choose(fault, modes, "failure mode")
-            modes, monitors = (
-                {name: modes[name]},
-                {title: m for title, m in monitors.items() if name in m.detects},
-            )
+            modes = {name: modes[name]}
+            monitors = {title: m for title, m in monitors.items() if name in m.detects}
         return graphs.reference_graph(modes, monitors)
     assert isinstance(model, FleetModel)
     if key(fault) != "all" and not (len(part.classes) == 2 and find(fault, part.classes)):

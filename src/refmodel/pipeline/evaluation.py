@@ -179,10 +179,8 @@ def _tally(
                     verdict
                 ]
                 verdict = np.where(own >= 0, own, np.where(held.labels == 0, 1, len(case.classes)))
-            stated, spans = (
-                np.nan_to_num(diagnosis.probabilities).max(axis=1),
-                held.spans() if held.tracked else None,
-            )
+            stated = np.nan_to_num(diagnosis.probabilities).max(axis=1)
+            spans = held.spans() if held.tracked else None
             tally = Tally.of(
                 held.labels, verdict, stated, np.full(len(held), number), (folds, len(case.classes)), spans
             )
@@ -200,11 +198,9 @@ def _alert_curve(
     """Each fold's threshold comes from the healthy flights of the other folds."""
     fleet = case.view(fleet)
     fold = np.array([fold_of[unit] for unit in fleet.units])[fleet.engine]
-    faulty, (alarm, misfit), healthy = (
-        np.zeros(len(fleet), bool),
-        np.zeros((2, len(fleet))),
-        fleet.labels == 0,
-    )
+    faulty = np.zeros(len(fleet), bool)
+    (alarm, misfit) = np.zeros((2, len(fleet)))
+    healthy = fleet.labels == 0
     for number in np.unique(fold):
         found = models[number].judge(fleet.take(fold == number), "tan")
         faulty[fold == number] = (found.verdict > 0) & ~found.unknown

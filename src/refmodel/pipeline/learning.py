@@ -79,6 +79,8 @@ def fit(
 ) -> FleetModel:
     """Learn from a labelled fleet in memory. `light` trades a little accuracy for speed."""
     model = with_diagnosers(fleet, settings, reference)
+    if len(fleet.units) < 3 and fleet.rul is not None:
+        note("Remaining life and alert thresholds are not learned from fewer than three engines.")
     if len(fleet.units) < 3 or (not model.networks and fleet.rul is None):
         return model
     fold = assign_folds(fleet.labels, 3 if light else FOLDS, fleet.engine, settings.seed)
@@ -87,7 +89,7 @@ def fit(
     if not settings.remaining_life or fleet.rul is None:
         return model
     if forecaster.failures(fleet) < forecaster.LEAST_FAILURES:
-        note(f"Remaining life is not learned: it needs {forecaster.LEAST_FAILURES} engines with a known failure.")
+        note(f"Remaining life is not learned: it needs sensor histories of {forecaster.LEAST_FAILURES} failed engines.")
         return model
     fleet = handed_classes(fleet, handed, settings, reference)
     describer, examples = forecaster.prepare(
@@ -134,10 +136,8 @@ def held_out(
     """Each engine as judged without it: the probabilities to hand over, and the alert thresholds."""
 
     def judge(number: int) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        model, part = (
-            with_diagnosers(fleet.take(fold != number), settings, reference),
-            fleet.take(fold == number),
-        )
+        model = with_diagnosers(fleet.take(fold != number), settings, reference)
+        part = fleet.take(fold == number)
         seen = model.observer and model.observer.observe(part)
         diagnoses = {method: model.diagnoser(method).conclude(seen) for method in model.networks if seen}
         handed = diagnoses["tan"] if settings.handoff == "tan" and diagnoses else model.judge(part, HANDOFF_METHOD)

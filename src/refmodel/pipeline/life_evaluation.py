@@ -50,7 +50,8 @@ def forecasts(model: FleetModel, fleet: Fleet, last_only: bool = False) -> pd.Da
     for part in (fleet.take(rows).aligned(model.roles) for rows in chunks(fleet, 8000)):
         handed = np.nan_to_num(model.judge(part, model.handoff_method).probabilities)
         rows = part.engines.ends if last_only else np.arange(len(part))
-        forecast, true = model.forecaster.forecast(part, handed, rows), np.asarray(part.rul)[rows]
+        forecast = model.forecaster.forecast(part, handed, rows)
+        true = np.asarray(part.rul)[rows]
         columns = {"unit": np.array(part.units, object)[part.engine[rows]], "true": true, "rul": forecast.rul}
         tables.append(pd.DataFrame(columns | {"low": forecast.low, "high": forecast.high, "horizon": forecast.horizon}))
     return pd.concat(tables, ignore_index=True).dropna(subset="true")
@@ -69,13 +70,15 @@ def _splits(fleet: Fleet, settings: Settings, folds: int) -> Iterator[tuple[Flee
     fold = assign_folds(fleet.labels, folds, fleet.engine, settings.seed)
     shared = replace(settings, horizon=settings.horizon or forecaster.default_horizon(fleet))
     for number in track(np.unique(fold).tolist(), "Cross-validating"):
+        if forecaster.failures(fleet.take(fold != number)) < forecaster.LEAST_FAILURES:
+            raise InputError(f"{fleet.source}: with a fold held out, too few failed engines remain. Add engines.")
         yield fleet.take(fold != number), fleet.take(fold == number), shared
 
 
 def _check_failures(fleet: Fleet) -> None:
     if forecaster.failures(fleet) < forecaster.LEAST_FAILURES:
         raise InputError(
-            f"{fleet.source}: remaining life needs {forecaster.LEAST_FAILURES} engines with a known failure. "
+            f"{fleet.source}: remaining life needs sensor histories of {forecaster.LEAST_FAILURES} failed engines. "
             "Give a rul column, --failed or --run-to-failure."
         )
 
@@ -140,7 +143,10 @@ def study(fleet: Fleet, test: Fleet | None, settings: Settings, folds: int = 5) 
     parts = [_by_member(training, held, shared, last_only=test is not None) for training, held, shared in splits]
     truth = pd.concat([part[0] for part in parts], ignore_index=True)
     raw, horizon = truth["true"].to_numpy(), float(truth["horizon"].iloc[0])
-    capped, scale, rows, errors = np.minimum(raw, horizon), ensemble.tolerance(horizon), [], {}
+    capped = np.minimum(raw, horizon)
+    scale = ensemble.tolerance(horizon)
+    rows = []
+    errors = {}
     for information in forecaster.FAULT_INFORMATION:
         members = np.hstack([part[1][information] for part in parts])
         each = pd.DataFrame(
@@ -171,7 +177,9 @@ def _by_member(
     test = test.aligned(model.roles)
     assert test.rul is not None
     rows = test.engines.ends if last_only else np.arange(0, len(test), len(test) // 5000 + 1)
-    rows, handed, members = rows[~np.isnan(test.rul[rows])], model.judge(test, "tan").probabilities, {}
+    rows = rows[~np.isnan(test.rul[rows])]
+    handed = model.judge(test, "tan").probabilities
+    members = {}
     for information in track(forecaster.FAULT_INFORMATION, "Training each variant"):
         trained = learning.train(*ground.examples(information), settings)
         features = trained.features(test, handed, rows)

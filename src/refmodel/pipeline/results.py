@@ -34,10 +34,8 @@ def results_table(
         lost = diagnosis.misfit[rows] > 1
         columns["horizon"] = np.full(len(rows), forecast.horizon)
         columns["rul"] = np.where(lost, np.nan, forecast.rul)
-        columns["rul_low"], columns["rul_high"] = (
-            np.where(lost, 0, forecast.low),
-            np.where(lost, forecast.horizon, forecast.high),
-        )
+        columns["rul_low"] = np.where(lost, 0, forecast.low)
+        columns["rul_high"] = np.where(lost, forecast.horizon, forecast.high)
         columns["beyond_horizon"] = np.where(lost, np.nan, forecast.beyond)
         if forecast.within is not None:
             columns["fails_within"] = np.where(lost, np.nan, forecast.within)
@@ -81,9 +79,9 @@ def worst_first(table: pd.DataFrame, nominal: str | None, asked: bool = False) -
 
 def changes_since(table: pd.DataFrame, earlier: Source, nominal: str | None) -> pd.DataFrame:
     """The engines with another fault than in an earlier table, a new alert, or a new suspect sensor."""
-    old = read_table(earlier, ("unit", "fault"))
-    if not (old.column("unit") and old.column("fault")):
-        raise InputError(f"{old.name} needs the columns unit and fault, as `diagnose -o FILE.csv` writes them.")
+    old = None if str(earlier).lower().endswith(".json") else read_table(earlier, ("unit", "fault"))
+    if old is None or not (old.column("unit") and old.column("fault") and old.column("probability")):
+        raise InputError(f"{earlier} is not an earlier diagnosis as `diagnose -o FILE.csv` writes it.")
 
     def recalled(name: str) -> pd.Series:
         texts = pd.Series(cells.names(old.frame[old.column(name)]), dtype=object).fillna("").map(restored)

@@ -74,7 +74,8 @@ class Curve:
         centre = float(weight @ failed.log_life)
         spread = float(np.sqrt(weight @ (failed.log_life - centre) ** 2)) + 0.02
         design = covariates(failed.log_life - centre, _SHAPES[kept], prior)
-        ends, share = failed.ends[:, kept].reshape(len(design), -1), posterior.reshape(-1, 1)
+        ends = failed.ends[:, kept].reshape(len(design), -1)
+        share = posterior.reshape(-1, 1)
         gram = design.T @ (share * design)
         gram += np.diag([0, 1, 1] * (np.diag(gram) * 2 / engines + 1e-5))
         means = np.linalg.solve(gram, design.T @ (share * ends))

@@ -52,7 +52,8 @@ def _clusters(directions: np.ndarray, seed: int) -> np.ndarray:
     cut = KMeans(count, n_init=5, random_state=seed).fit(directions)
     large = np.bincount(cut.labels_, minlength=count) >= min(_LEAST_ENGINES, len(directions))
     piece = cut.transform(directions)[:, large].argmin(axis=1)
-    pieces, mode = [directions[piece == number] for number in range(large.sum())], piece.copy()
+    pieces = [directions[piece == number] for number in range(large.sum())]
+    mode = piece.copy()
     gaps = np.array([[_apart(a, b) for a in pieces] for b in pieces])
 
     def separation(a: int, b: int) -> float:

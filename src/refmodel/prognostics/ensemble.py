@@ -116,7 +116,8 @@ def train_members(examples: Examples, recipe: Recipe, held_out: int, seeds: list
     import xgboost
 
     kept = examples.fold != held_out
-    features, target = examples.features[kept], SCALE * np.minimum(examples.remaining[kept], 1)
+    features = examples.features[kept]
+    target = SCALE * np.minimum(examples.remaining[kept], 1)
     data = xgboost.QuantileDMatrix(
         features,
         target,
@@ -133,10 +134,8 @@ def train_members(examples: Examples, recipe: Recipe, held_out: int, seeds: list
         "max_bin": 64,
         "base_score": 0,
     }
-    trees, objective = (
-        int(settings.pop("n_estimators")),
-        nasa_objective(recipe.horizon) if recipe.loss == "nasa" else None,
-    )
+    trees = int(settings.pop("n_estimators"))
+    objective = nasa_objective(recipe.horizon) if recipe.loss == "nasa" else None
     return [
         bytes(xgboost.train(settings | {"seed": seed}, data, trees, obj=objective).save_raw("ubj")) for seed in seeds
     ]

@@ -50,13 +50,15 @@ class Factors:
     def _refined(self, values: np.ndarray, history: History) -> "Factors":
         """Regress each regime's sensors on the health that neighbouring flights show, and invert that."""
         health = _neighbours(self._project(values, history.regime), history.lives)
-        design, identity = np.column_stack([np.ones(len(health)), health]), np.eye(values.shape[1])
+        design = np.column_stack([np.ones(len(health)), health])
+        identity = np.eye(values.shape[1])
         offsets, projections = self.offsets.copy(), self.projections.copy()
         for number in np.flatnonzero(np.bincount(history.regime) > 20 * design.shape[1]):
             rows = history.regime == number
             fit = np.linalg.lstsq(design[rows], values[rows], rcond=None)[0]
             weighted = np.linalg.solve(second_moment(values[rows] - design[rows] @ fit) + 1e-3 * identity, fit[1:].T)
-            offsets[number], projections[number] = fit[0], weighted @ np.linalg.pinv(fit[1:] @ weighted)
+            offsets[number] = fit[0]
+            projections[number] = weighted @ np.linalg.pinv(fit[1:] @ weighted)
         return Factors(self.precision, offsets, projections)
 
 

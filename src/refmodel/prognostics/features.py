@@ -49,7 +49,8 @@ class Features:
 
     def running(self, history: History, rows: np.ndarray, horizon: float) -> np.ndarray:
         """Age, and each sensor's running mean, deviation and slope."""
-        values, time = history.residuals[:, self.sensors], history.age[:, None] / horizon
+        values = history.residuals[:, self.sensors]
+        time = history.age[:, None] / horizon
         known = ~np.isnan(values)
         values = np.where(known, values, 0)
 

@@ -67,7 +67,8 @@ def default_horizon(fleet: Fleet) -> float:
 
 
 def failures(fleet: Fleet) -> int:
-    return 0 if fleet.rul is None else len(np.unique(fleet.engine[~np.isnan(fleet.rul)]))
+    """The engines with a known failure, and with readings from before it."""
+    return 0 if fleet.rul is None or not fleet.roles.sensors else len(np.unique(fleet.engine[fleet.rul > 0]))
 
 
 def prepare(

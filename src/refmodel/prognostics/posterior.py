@@ -41,10 +41,8 @@ class LifeGrid:
         place = np.interp(age, self.knots, np.arange(len(self.knots)))
         knot = np.minimum(place.astype(int), len(self.knots) - 2)
         upper, lower = (place - knot) * seen, (1 - place + knot) * seen
-        cell, size = (
-            np.searchsorted(rows, np.arange(len(age))) * len(self.knots) + knot,
-            len(rows) * len(self.knots),
-        )
+        cell = np.searchsorted(rows, np.arange(len(age))) * len(self.knots) + knot
+        size = len(rows) * len(self.knots)
         channels = [(lower * y, upper * y) for y in scores.T] + [
             (lower, upper),
             (lower**2, upper**2),
@@ -78,10 +76,8 @@ class _Mode:
         """Rows x lives x shapes, with each factor's start and end integrated out."""
         ahead = np.s_[: sums.shape[2], first_life * self.shapes :]
         scores = np.einsum("rfk,fg->grk", sums[:, :-3], self.curve.axes)
-        along, squared = (
-            sums[:, -3] @ self.values[ahead],
-            sums[:, -2] @ self.squares[ahead] + sums[:, -1] @ self.products[ahead],
-        )
+        along = sums[:, -3] @ self.values[ahead]
+        squared = sums[:, -2] @ self.squares[ahead] + sums[:, -1] @ self.products[ahead]
         cross = along - squared
         young = sums[:, -3].sum(axis=1, keepdims=True) - along - cross
         quadratic, determinants = np.zeros(along.shape), np.ones(along.shape)
@@ -112,10 +108,8 @@ class LifeModel:
         shares = np.array([curve.share for curve in self.curves])
         named = np.where(np.array(self.classes) >= 0, probabilities[:, self.classes], 0)
         steered = 0.9 * (named + shares * (1 - named.sum(axis=1, keepdims=True)).clip(0)) + 0.1 * shares
-        result, order = (
-            np.empty((len(age), len(_QUANTILES) + 3 + len(shares))),
-            np.argsort(age, kind="stable"),
-        )
+        result = np.empty((len(age), len(_QUANTILES) + 3 + len(shares)))
+        order = np.argsort(age, kind="stable")
         modes = self._modes
 
         def fill(block: slice) -> None:
@@ -135,18 +129,20 @@ class LifeModel:
     ) -> np.ndarray:
         lives = self.grid.lives
         age = np.minimum(age, lives[-2])[:, None]
-        first, knots = (
-            max(int(np.searchsorted(lives, age.min())) - 1, 0),
-            np.searchsorted(self.grid.knots, age.max()) + 2,
-        )
+        first = max(int(np.searchsorted(lives, age.min())) - 1, 0)
+        knots = np.searchsorted(self.grid.knots, age.max()) + 2
         half_step = lives[first:] * (lives[1] / lives[0] - 1) / 2
-        low, high = (lives[first:] - half_step - age).clip(0), (lives[first:] + half_step - age).clip(0)
+        low = (lives[first:] - half_step - age).clip(0)
+        high = (lives[first:] + half_step - age).clip(0)
         joint = np.array([mode.log_joint(sums[:, :, :knots], first) for mode in modes])
         joint[:, high == 0] = -np.inf
         weights = np.exp(joint - joint.max(axis=(0, 2, 3), keepdims=True)).sum(axis=3)
         weights *= steered.T[:, :, None] * (high - low) / half_step
         weights /= weights.sum(axis=(0, 2), keepdims=True)
-        mass, low, high, rows = weights.sum(axis=0), low / horizon, high / horizon, np.arange(len(age))
+        mass = weights.sum(axis=0)
+        low = low / horizon
+        high = high / horizon
+        rows = np.arange(len(age))
         capped, below = np.minimum((low + high) / 2, 1), np.cumsum(mass, axis=1)
         mean = (mass * capped).sum(axis=1)
         columns = [mean, np.sqrt((mass * (capped - mean[:, None]) ** 2).sum(axis=1))]

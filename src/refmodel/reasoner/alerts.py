@@ -35,8 +35,6 @@ class Alerts:
         allowed = (budget or DEFAULT_BUDGET) * self.flights / 1000
         if budget is not None and allowed < 1:
             note(f"{self.flights:,} healthy flights cannot confirm a budget of {budget:g} per 1,000.")
-        alarm_limit, misfit_limit = (
-            self.alarm[int(allowed * (1 - _MISFIT_SHARE))],
-            self.misfit[int(allowed * _MISFIT_SHARE)],
-        )
+        alarm_limit = self.alarm[int(allowed * (1 - _MISFIT_SHARE))]
+        misfit_limit = self.misfit[int(allowed * _MISFIT_SHARE)]
         return (faulty & (alarm > alarm_limit)) | (misfit > max(misfit_limit, 1))

@@ -22,6 +22,7 @@ from refmodel.reasoner.tan.inference import log_likelihood, log_prior, normalise
 from refmodel.reasoner.tan.options import NetworkOptions
 
 _SIZE_RANGE = 1.6  # Either way.
+_UNUSUAL = 4.0  # Two standard deviations between engines, since smoothing halves the noise.
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
@@ -137,10 +138,15 @@ class Diagnoser:
     def _alarm(self, seen: Observed, probabilities: np.ndarray) -> np.ndarray:
         """Bins cap the log-odds, so the distance is what lets a grave fault outrank any healthy engine.
 
-        An engine never seen healthy may just be unusual, so it needs twice the score.
+        An engine never seen healthy may just be unusual. Only its distance beyond engines' own spread counts.
         """
-        seen_healthy = seen.spans.total("healthy flights", probabilities[:, 0] > 0.5) >= OWN_FLIGHTS
-        return (fault_log_odds(probabilities) + seen.findings.distance) * np.where(seen_healthy, 1, 0.5)
+        alarm = fault_log_odds(probabilities) + seen.findings.distance
+        drift = self.observer.indicators.drift
+        if drift is None:
+            return alarm
+        seen_healthy = seen.spans.total("healthy flights", probabilities[:, 0] > 0.5) >= OWN_FLIGHTS / 2
+        unusual = _UNUSUAL * np.sqrt(drift.level_variance.max())
+        return np.where(seen_healthy, alarm, np.minimum(alarm, seen.findings.distance - unusual))
 
     def _blind(self, seen: Observed) -> np.ndarray:
         """Flights with no readings, or in conditions never seen. One with a condition missing keeps its belief."""
@@ -159,8 +165,11 @@ class Diagnoser:
         blind: np.ndarray,
         rows: np.ndarray,
     ) -> list[str]:
-        roles, indicators, novelty = seen.fleet.roles, self.observer.indicators, self.observer.novelty
-        texts, unit = np.full(len(rows), "", object), "sd" if indicators.baseline else ""
+        roles = seen.fleet.roles
+        indicators = self.observer.indicators
+        novelty = self.observer.novelty
+        texts = np.full(len(rows), "", object)
+        unit = "sd" if indicators.baseline else ""
         named = (verdict < len(self.network.classes)) & ((verdict > 0) | (roles.nominal is None))
         rival = 0 * verdict if roles.nominal is not None else np.argsort(probabilities, axis=1)[:, -2]
         columns = {name: column[rows[named]] for name, column in seen.columns.items()}

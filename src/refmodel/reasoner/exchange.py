@@ -65,7 +65,8 @@ def to_pgmpy(nodes: Sequence[Node]) -> Any:
     for node in nodes:
         parents = [nodes[parent] for parent in node.parents]
         names = {member.name: list(member.states) for member in (node, *parents)}
-        given, sizes = [p.name for p in parents] or None, [len(p.states) for p in parents] or None
+        given = [p.name for p in parents] or None
+        sizes = [len(p.states) for p in parents] or None
         model.add_cpds(TabularCPD(node.name, len(node.states), node.table.T, given, sizes, state_names=names))
     return model
 
@@ -77,7 +78,8 @@ def export(nodes: Sequence[Node], path: files.PathLike) -> None:
     for name, node in zip(_identifiers(node.name for node in nodes), nodes, strict=True):
         states, table = _identifiers(node.states), node.table
         if len(states) == 1:  # Readers insist on two states.
-            states, table = (*states, "never_seen"), np.column_stack([table, 0 * table])
+            states = (*states, "never_seen")
+            table = np.column_stack([table, 0 * table])
         sizes = [len(nodes[parent].states) for parent in node.parents]
         padded = np.broadcast_to(table.reshape(*sizes, -1), (*(max(size, 2) for size in sizes), len(states)))
         plain.append(Node(name, states, node.parents, padded.reshape(-1, len(states))))

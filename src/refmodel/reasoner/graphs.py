@@ -76,7 +76,8 @@ def reference_graph(
     for name in modes:
         graph.node(ids[name], _label(name, f"prior {modes[name].prior:g}"), **_CAUSE)
     for name, monitor in monitors.items():
-        node, old = ids["monitor", name], monitor if before is None else before.get(name)
+        node = ids["monitor", name]
+        old = monitor if before is None else before.get(name)
         alarm = f"false alarm {_shift(old.false_alarm if old else None, monitor.false_alarm)}"
         same = old is not None and (old.when, old.false_alarm) == (monitor.when, monitor.false_alarm)
         title = name if old else f"{name} (new)"

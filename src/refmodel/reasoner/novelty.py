@@ -73,7 +73,8 @@ class Novelty:
                 others = replace(novelty, shapes=_shapes(levels[fold != number], labels[fold != number]))
                 held_out.append(others._nearest(levels[known]))
         usual, rare = np.quantile(np.concatenate(held_out), [0.95, 0.995])
-        typical, limit = max(usual, chdtri(sensors, 0.02)), max(1.5 * rare, chdtri(sensors, 1e-6))
+        typical = max(usual, chdtri(sensors, 0.02))
+        limit = max(1.5 * rare, chdtri(sensors, 1e-6))
         return replace(novelty, typical=float(typical), limit=float(limit))
 
     def examine(self, levels: np.ndarray, drift: np.ndarray, spans: Timeline) -> Findings:
@@ -84,7 +85,8 @@ class Novelty:
         misfit = self._nearest(levels)
         left, shape, direction, amount = self._with_bad_sensor(levels, drift, misfit)
         fits, gain = left < self.typical + _SENSOR_TOLERANCE * misfit, misfit - left
-        sensor_alone, blamed = fits & (shape == 0) & (gain > _DISCOUNT_GAIN), fits & (gain > _SUSPECT_GAIN)
+        sensor_alone = fits & (shape == 0) & (gain > _DISCOUNT_GAIN)
+        blamed = fits & (gain > _SUSPECT_GAIN)
         unhealthy = self.shapes[0].misfit(levels)
         fault_alone = (misfit < self.typical) & (unhealthy > 4 * self.limit)
         alone = spans.total("alone", fault_alone | (sensor_alone & blamed))
@@ -135,7 +137,8 @@ class Novelty:
         def amounts(points: np.ndarray) -> np.ndarray:
             return ((weights * points) @ ways.T - overlap * ((weights * points) @ signature)[:, None]) / reach
 
-        amount, growth = amounts(left), ((weights * left) @ signature)[:, None] / length
+        amount = amounts(left)
+        growth = ((weights * left) @ signature)[:, None] / length
         remaining = (weights * left**2).sum(axis=1)[:, None] - growth**2 * length - amount**2 * reach
         remaining[size + growth - amount * overlap < 0] = np.inf  # A fault cannot run backwards.
         best, rows = remaining.argmin(axis=1), np.arange(len(levels))

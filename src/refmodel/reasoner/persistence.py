@@ -43,7 +43,8 @@ class Persistence:
     def believe(self, log_likelihood: np.ndarray, spans: Timeline) -> np.ndarray:
         """The forward filter: P(class | this flight and the earlier ones)."""
         centred = log_likelihood - log_likelihood.max(axis=1, keepdims=True)
-        likelihood, ones = np.exp(np.maximum(centred / TEMPERING, -300)), np.ones((len(self.start), 1))
+        likelihood = np.exp(np.maximum(centred / TEMPERING, -300))
+        ones = np.ones((len(self.start), 1))
 
         def step(belief: np.ndarray, evidence: np.ndarray) -> np.ndarray:
             weights = (belief @ self.transition) * evidence

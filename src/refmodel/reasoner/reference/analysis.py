@@ -33,7 +33,9 @@ def analyze(links: Links, seed: int = 0) -> Analysis:
     sees = [tuple(sorted(links.mode[links.of(at)].tolist())) for at in range(len(links.monitors))]
     per_mode = max(_DRAWS // len(links.modes), 20)
     truth = np.concatenate([np.zeros(_DRAWS, int), np.repeat(np.arange(1, len(links.modes) + 1), per_mode)])
-    rng, found, right = np.random.default_rng(seed), np.empty(len(truth)), np.empty(len(truth))
+    rng = np.random.default_rng(seed)
+    found = np.empty(len(truth))
+    right = np.empty(len(truth))
     for block in parallel.blocks(len(truth), 2**23 // (len(links.monitors) + len(links.modes))):
         posterior = np.nan_to_num(single_fault(links, draw_reports(links, truth[block], rng))).round(12)
         best = posterior == posterior.max(axis=1, keepdims=True)

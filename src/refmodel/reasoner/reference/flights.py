@@ -25,10 +25,8 @@ def infer(links: Links, states: np.ndarray, method: str, strict: bool) -> tuple[
     if method == "nb":
         return single_fault(links, states), np.zeros(len(states), bool)
     pattern, distinct = _patterns(states)
-    results, approximate = (
-        np.full((len(distinct), len(links.modes) + 1), np.nan),
-        np.zeros(len(distinct), bool),
-    )
+    results = np.full((len(distinct), len(links.modes) + 1), np.nan)
+    approximate = np.zeros(len(distinct), bool)
     for at, reports in enumerate(track(distinct, "Reasoning") if len(distinct) > 2000 else distinct):
         try:
             if method == "w":
@@ -37,10 +35,8 @@ def infer(links: Links, states: np.ndarray, method: str, strict: bool) -> tuple[
                 )
             else:
                 marginals = noisy_or(links, reports)
-                results[at], approximate[at] = (
-                    np.append(marginals.nominal, marginals.modes),
-                    marginals.approximate,
-                )
+                results[at] = np.append(marginals.nominal, marginals.modes)
+                approximate[at] = marginals.approximate
         except ImpossibleEvidence:
             continue
     return results[pattern], approximate[pattern]

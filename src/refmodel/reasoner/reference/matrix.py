@@ -10,6 +10,7 @@ from refmodel.errors import located
 from refmodel.names import key
 
 _TITLES = ("failure_mode", "failure mode", "mode", "fault")
+_REMARKS = ("description", "remarks", "remark", "notes", "note", "comments", "comment")
 _MARKS = dict.fromkeys(("x", "yes", "y", "true", "\u2713"), "1") | dict.fromkeys(("no", "n", "false"), "0")
 
 
@@ -22,13 +23,13 @@ def matrix_content(source: Source, prior: float, detection: float, false_alarm: 
         modes = cells.names(first)
         repeated = modes.isna() | np.asarray(first.map(key).duplicated())
         if repeated.any():
-            cells.refuse(first, repeated, "is empty or repeats a failure mode. Give each row a name of its own.")
+            cells.refuse(first, repeated, "must name a failure mode that no other row does.")
         priors = np.full(len(modes), prior)
         if column := table.column("prior"):
             priors = np.where(np.isnan(given := _probabilities(table, column)), prior, given)
         monitors = {}
         for name in table.columns:
-            if name not in (first.name, table.column("prior"), table.column("description")):
+            if name not in (first.name, table.column("prior")) and key(name) not in _REMARKS:
                 marks = _probabilities(table, name)
                 detects = {m: detection if p == 1 else p for m, p in zip(modes, marks.tolist(), strict=True) if p > 0}
                 monitors[name] = {"false_alarm": false_alarm, "detects": detects}

@@ -156,6 +156,8 @@ class ReferenceModel:
         exchange.export(reference_nodes(self.links, method), path)
 
     def _states(self, evidence: Mapping[str, Any]) -> np.ndarray:
+        if not hasattr(evidence, "items"):
+            raise InputError(f"evidence must map each monitor to its state, as in {{'name': 1}}; got {evidence!r}.")
         monitors, index = self.spec.monitors, self.links.monitor_index
         states, readings = np.full(len(monitors), SILENT, np.int8), {}
         direct: dict[int, int] = {}

@@ -35,7 +35,8 @@ def noisy_or(links: Links, states: np.ndarray) -> Marginals:
     for group in _connected(links, live):
         monitors, row = np.unique(links.monitor[group], return_inverse=True)
         modes, column = np.unique(links.mode[group], return_inverse=True)
-        leak, trips = links.false_alarm[monitors], np.zeros((len(monitors), len(modes)))
+        leak = links.false_alarm[monitors]
+        trips = np.zeros((len(monitors), len(modes)))
         trips[row, column] = (links.detection[group] - leak[row]) / (1 - leak[row])
         approximate |= len(monitors) > EXACT_MONITORS
         present[modes], log_evidence = (sampled if len(monitors) > EXACT_MONITORS else exact)(

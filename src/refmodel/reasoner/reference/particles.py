@@ -15,11 +15,15 @@ _TRUST, _DOUBT = 0.7, 0.02
 
 def sampled(prior: np.ndarray, trips: np.ndarray, leak: np.ndarray) -> tuple[np.ndarray, float]:
     """Marginals and ln P(all indict). The answer is the same on every run."""
-    most, rng = int(np.clip(_MOST_CELLS // len(prior), 500, _PARTICLES)), np.random.default_rng(0)
+    most = int(np.clip(_MOST_CELLS // len(prior), 500, _PARTICLES))
+    rng = np.random.default_rng(0)
     # A mode that many monitors point to is asked first, and its monitors come first, so it is found early.
     merit = np.log(prior) + np.log1p(trips / (leak + trips @ prior)[:, None]).sum(axis=0)
     rank = np.argsort(-merit, kind="stable")
-    trips, particles, weights, log_evidence = trips[:, rank], prior[None, rank], np.ones(1), 0.0
+    trips = trips[:, rank]
+    particles = prior[None, rank]
+    weights = np.ones(1)
+    log_evidence = 0.0
     monitors = np.argsort((trips > 0).argmax(axis=1), kind="stable")
     for step, monitor in enumerate(monitors):
         linked = np.flatnonzero(trips[monitor])

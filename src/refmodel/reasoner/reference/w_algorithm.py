@@ -73,7 +73,7 @@ class WReasoner:
             confirmed |= {leader} if score(leader, waiting) > 0 else set()
             leaders[leader] = waiting & support[leader].keys()
             waiting -= leaders[leader]
-        if any(links.false_alarm[at] == 0 for at in waiting) and not self.strict:
+        if any(links.false_alarm[at] == 0 for at in waiting):
             raise ImpossibleEvidence
         groups = []
         for leader, own in leaders.items():

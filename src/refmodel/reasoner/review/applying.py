@@ -50,6 +50,9 @@ def apply(text: str, source: object, proposals: Proposals, everything: bool = Fa
     indent = next((len(line) - len(line.lstrip()) for line in text.splitlines() if line[:1] == " " and line.strip()), 2)
     editor.indent(mapping=max(indent, 2), sequence=4, offset=2)
     document = editor.load(text)
+    if document.fa.flow_style():  # JSON would come back as a single line.
+        for node in (document, *(value for value in document.values() if isinstance(value, CommentedMap))):
+            node.fa.set_block_style()
     old = {name: monitor.model_dump(exclude_defaults=True) for name, monitor in spec.monitors.items()}
     _update(document, {"monitors": old}, {"monitors": monitors}, 0)
     log = [f"{proposal.says} [review of {proposals.data}]" for proposal in accepted]

@@ -58,7 +58,8 @@ def posterior(spec: ReferenceSpec, changes: Iterable[Change], cases: Cases) -> n
 
 def outcomes(probabilities: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Sums over flights, in the order of `Scores`: right, false positive, false negative, contending modes."""
-    verdict, faulty = np.where(probabilities.any(axis=1), probabilities.argmax(axis=1), -1), labels > 0
+    verdict = np.where(probabilities.any(axis=1), probabilities.argmax(axis=1), -1)
+    faulty = labels > 0
     modes = probabilities[faulty, 1:]
     contending = np.sum(modes >= _CONTENDER * modes.max(axis=1, keepdims=True))
     return np.array([np.sum(verdict == labels), np.sum(verdict[~faulty] > 0), np.sum(verdict[faulty] == 0), contending])
@@ -75,9 +76,11 @@ class Rates:
     @staticmethod
     def of(states: np.ndarray, cases: Cases, classes: int) -> "Rates":
         cell, member = np.unique(cases.engine * classes + cases.labels, return_inverse=True)
-        by_engine, by_class = _summing(member, len(cell)), _summing(cell % classes, classes)
+        by_engine = _summing(member, len(cell))
+        by_class = _summing(cell % classes, classes)
         hits, known = (by_engine @ mask.astype(np.float32) for mask in (states == INDICTS, states != SILENT))
-        indicted, flights = (by_class @ hits).astype(float), (by_class @ known).astype(float)
+        indicted = (by_class @ hits).astype(float)
+        flights = (by_class @ known).astype(float)
         rate = indicted / np.maximum(flights, 1)
         scatter = by_class @ (hits - rate[cell % classes] * known) ** 2
         engines = np.bincount(cell % classes, minlength=classes)[:, None]

@@ -80,12 +80,11 @@ def _cuts(indicator: str, values: np.ndarray, labels: np.ndarray, classes: int) 
 
 def threshold_proposals(spec: ReferenceSpec, cases: Cases) -> Iterator[Proposal]:
     """A moved threshold changes how often a monitor indicts, so its probabilities move with it."""
-    classes, members = (
-        len(spec.failure_modes) + 1,
-        {m for monitor in spec.monitors.values() for m in monitor.members},
-    )
+    classes = len(spec.failure_modes) + 1
+    members = {m for monitor in spec.monitors.values() for m in monitor.members}
     for name, monitor in spec.monitors.items():
-        old, values = monitor.when, cases.reading(monitor.when.indicator) if monitor.when else None
+        old = monitor.when
+        values = cases.reading(monitor.when.indicator) if monitor.when else None
         if old is None or values is None or monitor.pinned or name in members or None not in (old.below, old.above):
             continue
         if (
@@ -100,7 +99,8 @@ def threshold_proposals(spec: ReferenceSpec, cases: Cases) -> Iterator[Proposal]
         if not cuts:
             continue
         engines = len(np.unique(cases.engine[cases.labels > 0]))
-        was, best = getattr(old, side), getattr(max(cuts, key=lambda cut: cut.information).threshold, side)
+        was = getattr(old, side)
+        best = getattr(max(cuts, key=lambda cut: cut.information).threshold, side)
         # Each faulty engine counts once against the expert's value.
         moved = was + (best - was) * engines / (engines + EXPERT_FLIGHTS / 2)
         new = min((cut.threshold for cut in cuts), key=lambda t: abs(getattr(t, side) - moved))
@@ -129,10 +129,8 @@ def _own_merit(states: np.ndarray, cases: Cases, classes: int) -> np.ndarray:
 
 def new_monitors(spec: ReferenceSpec, cases: Cases, made: list[Change]) -> Iterator[Proposal]:
     """Thresholds on unused indicators, one at a time, each judged by what it adds to those before it."""
-    classes, sample = (
-        len(spec.failure_modes) + 1,
-        cases.take(np.arange(0, len(cases.labels), len(cases.labels) // _MOST_FLIGHTS + 1)),
-    )
+    classes = len(spec.failure_modes) + 1
+    sample = cases.take(np.arange(0, len(cases.labels), len(cases.labels) // _MOST_FLIGHTS + 1))
     used = {key(monitor.when.indicator) for monitor in spec.monitors.values() if monitor.when}
     cuts = [
         c for name, v in cases.readings.items() if key(name) not in used for c in _cuts(name, v, cases.labels, classes)
@@ -149,11 +147,14 @@ def new_monitors(spec: ReferenceSpec, cases: Cases, made: list[Change]) -> Itera
     states = {id(cut): past(cut.threshold, sample.readings[cut.threshold.indicator]) for cut in cuts}
     made, failures, most = list(made), 0, len(made) + _MOST_NEW
     while cuts and failures < 3 and len(made) < most:
-        belief, merit = posterior(spec, made, sample), _merit(posterior(spec, made, cases), cases)
-        own, rows = belief[np.arange(len(belief)), sample.labels], np.arange(len(belief))
+        belief = posterior(spec, made, sample)
+        merit = _merit(posterior(spec, made, cases), cases)
+        own = belief[np.arange(len(belief)), sample.labels]
+        rows = np.arange(len(belief))
 
         def promise(cut: _Cut, belief: np.ndarray = belief, own: np.ndarray = own, rows: np.ndarray = rows) -> float:
-            table, state = np.array([1 - cut.rates, cut.rates, np.ones(classes)]), states[id(cut)]
+            table = np.array([1 - cut.rates, cut.rates, np.ones(classes)])
+            state = states[id(cut)]
             return float(
                 np.log(own * table[state, sample.labels] / ((belief @ table.T)[rows, state] + 1e-300) + 1e-4).sum()
             )

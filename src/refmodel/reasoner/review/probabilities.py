@@ -41,10 +41,13 @@ def _discoveries(p_values: np.ndarray, tested: np.ndarray) -> np.ndarray:
 
 def link_proposals(spec: ReferenceSpec, cases: Cases, settled: set[str]) -> Iterator[Proposal]:
     """`settled` are the monitors that other proposals already replace."""
-    links, classes = Links(spec.failure_modes, spec.monitors), [NOMINAL, *spec.failure_modes]
+    links = Links(spec.failure_modes, spec.monitors)
+    classes = [NOMINAL, *spec.failure_modes]
     rates = Rates.of(links.effective(cases.states(spec, spec.monitors)), cases, len(classes))
-    believed, linked = np.tile(links.false_alarm, (len(classes), 1)), np.zeros(rates.flights.shape, bool)
-    believed[links.mode + 1, links.monitor], linked[links.mode + 1, links.monitor] = links.detection, True
+    believed = np.tile(links.false_alarm, (len(classes), 1))
+    linked = np.zeros(rates.flights.shape, bool)
+    believed[links.mode + 1, links.monitor] = links.detection
+    linked[links.mode + 1, links.monitor] = True
     refined = (rates.rate * rates.worth + EXPERT_FLIGHTS * believed) / (rates.worth + EXPERT_FLIGHTS)
     alarm = np.maximum(refined[0], rates.rate[0])
     ceiling = alarm + 1.5 * np.sqrt((alarm + 1 / (rates.worth[0] + EXPERT_FLIGHTS)) / (rates.worth[0] + EXPERT_FLIGHTS))
@@ -63,34 +66,27 @@ def link_proposals(spec: ReferenceSpec, cases: Cases, settled: set[str]) -> Iter
     wrong = _discoveries(two_sided, free & (linked | ~faults)) & (np.abs(odds[0] - odds[1]) > _LEAST_SHIFT)
     absent = wrong & linked & (_at_least(rates, ceiling) > 0.05) & (_at_most(rates, alarm + 2 * _LEAST_LINK) < 0.1)
     for at, label in np.argwhere((missing | wrong).T).tolist():
-        name, mode, value, old = (
-            links.monitors[at],
-            classes[label],
-            rounded(refined[label, at]),
-            believed[label, at],
-        )
+        name = links.monitors[at]
+        mode = classes[label]
+        value = rounded(refined[label, at])
+        old = believed[label, at]
         seen = f"{name} indicts on {rates.rate[label, at]:.1%} of {mode} flights"
         kind: Kind
         edit: dict[str, Any] = {"detects": {mode: value}}
         if label == 0:
-            kind, edit, says = (
-                "false alarm",
-                {"false_alarm": value},
-                f"{seen}. Change its false alarm from {old:g} to {value:g}.",
-            )
+            kind = "false alarm"
+            edit = {"false_alarm": value}
+            says = f"{seen}. Change its false alarm from {old:g} to {value:g}."
         elif missing[label, at]:
-            kind, says = (
-                "add link",
-                f"{seen}, against {rates.rate[0, at]:.1%} of nominal ones. Link them, with detection {value:g}.",
-            )
+            kind = "add link"
+            says = f"{seen}, against {rates.rate[0, at]:.1%} of nominal ones. Link them, with detection {value:g}."
         elif absent[label, at]:
-            kind, edit, says = (
-                "remove link",
-                {"unlink": [mode]},
-                f"{seen}, much as on nominal ones, where the model expects {old:g}. Remove the link.",
-            )
+            kind = "remove link"
+            edit = {"unlink": [mode]}
+            says = f"{seen}, much as on nominal ones, where the model expects {old:g}. Remove the link."
         else:
-            kind, says = "detection", f"{seen}. Change its detection from {old:g} to {value:g}."
+            kind = "detection"
+            says = f"{seen}. Change its detection from {old:g} to {value:g}."
         counts = {classes[c]: rates.count(c, at) for c in (label, 0)}
         yield Proposal(
             id=f"{kind}: {name} / {mode}",

@@ -59,7 +59,8 @@ def review(
     """Proposals in `decided` that were rejected stay so, and accepted ones that come up unchanged stay accepted."""
     refused = [proposal for proposal in decided if proposal.decision == "reject"]
     spec = model.spec.model_copy(update={"rejected": model.spec.rejected + [proposal.id for proposal in refused]})
-    accepted, fleet = [p.change for p in decided if p.decision == "accept"], in_model_classes(model, fleet)
+    accepted = [p.change for p in decided if p.decision == "accept"]
+    fleet = in_model_classes(model, fleet)
     fold = assign_folds(fleet.labels, folds, fleet.engine, seed)
     cases, indicators = _cases(model, fleet, np.ones(len(fleet), bool))
     found = propose(spec, cases)

@@ -59,16 +59,19 @@ def count(codes: np.ndarray, labels: np.ndarray, sizes: Sequence[int], classes: 
     paired = states if pairs else 0
     remedy = "Use fewer features or bins, or naive Bayes."
     limits.at_most(classes * paired**2, limits.COUNT_CELLS, "counts (classes x states x states)", remedy)
-    singles, both = np.zeros((classes, states), np.int64), np.zeros((classes, paired, paired), np.int32)
+    singles = np.zeros((classes, states), np.int64)
+    both = np.zeros((classes, paired, paired), np.int32)
     counts = Counts(np.array(sizes, int), np.bincount(labels, minlength=classes), singles, both)
 
     # Where a feature is never missing, its last state's counts follow from the others'.
     complete = codes.max(axis=1, initial=0) < counts.sizes
-    counted, last = counts.sizes - complete, (counts.starts + counts.sizes - 1)[complete]
+    counted = counts.sizes - complete
+    last = (counts.starts + counts.sizes - 1)[complete]
     kept = np.delete(np.arange(states), last)
 
     def count_class(label: int) -> None:
-        rows, lower = np.flatnonzero(labels == label), np.zeros((len(kept) * pairs,) * 2, np.int32)
+        rows = np.flatnonzero(labels == label)
+        lower = np.zeros((len(kept) * pairs,) * 2, np.int32)
         for block in parallel.blocks(len(rows) if len(kept) else 0, _BLOCK_ROWS):
             bits = _state_bits(codes.take(rows[block], axis=1), counted)
             singles[label, kept] += np.bitwise_count(bits).sum(axis=1, dtype=np.uint16)

@@ -47,7 +47,8 @@ def _with_bins_per_fold(
     variables = binning.variables(training)
 
     def judge(number: int) -> np.ndarray:
-        kept, codes = training[number], encode(variables[number], binning.columns, len(fold))
+        kept = training[number]
+        codes = encode(variables[number], binning.columns, len(fold))
         counts = tally(variables[number], codes.compress(kept, axis=1), binning.labels[kept], len(classes), options)
         network = from_counts(counts, variables[number], classes, options)
         return log_prior(network) + coded_log_likelihood(network, codes.compress(~kept, axis=1))

@@ -42,7 +42,8 @@ def _pairs(edges: Edges, names: Sequence[str]) -> list[tuple[int, int]]:
 
 def _constrained(names: Sequence[str], weights: np.ndarray, options: NetworkOptions) -> np.ndarray:
     np.fill_diagonal(weights, 0)
-    required, unbeatable = _pairs(options.required, names), 2 * np.abs(weights).sum() + 1
+    required = _pairs(options.required, names)
+    unbeatable = 2 * np.abs(weights).sum() + 1
     for a, b in required:
         weights[[a, b], [b, a]] += unbeatable
     for a, b in _pairs(options.forbidden, names):
