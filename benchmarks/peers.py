@@ -55,7 +55,7 @@ def continuous(folder):
 
 def python_peers(folder):
     """Their accuracy is on the training rows, since they are too slow to cross-validate."""
-    for rows in (2000,) if QUICK else (20_000,):
+    for rows in (2000,) if QUICK else (10_000,):
         synthetic.binned(synthetic.table(rows, 30)).to_parquet(path := folder / "t.parquet")
         peers = {"pgmpy": python("pgmpy_tan", path, 1), "pyAgrum": python("pyagrum_tan", path, 1)}
         show(f"Pre-binned {rows:,} x 30", python("refmodel_tan", path, 9), **peers)

@@ -6,6 +6,7 @@ import pytest
 from planted import with_truth
 
 from refmodel import DataNote, InputError, Settings, diagnose, learn, read_fleet, simulate
+from refmodel.data.onsets import from_findings
 from refmodel.data.recordings import recordings
 
 QUICK = Settings(remaining_life=False)
@@ -48,6 +49,16 @@ def test_findings_alone_come_close_to_true_labels():
     inferred, true = (np.mean(table["fault"] == table["true"]) for table in tables)
     assert found.model_labelled
     assert inferred >= true - 0.02
+
+
+def test_inferred_labels_agree_with_the_planted_ones():
+    made = simulate(60, seed=212, maintenance=True)
+    true = read_fleet(made.flights).labels
+    inferred = from_findings(
+        read_fleet(made.flights.drop(columns="fault"), findings=made.findings, events=made.events)
+    ).labels
+    assert np.mean(inferred < 0) < 0.1
+    assert np.mean(inferred[inferred >= 0] == true[inferred >= 0]) > 0.96
 
 
 def test_a_logged_repair_clears_and_a_logged_wash_raises_no_alert(diagnoser):

@@ -79,5 +79,9 @@ def onset_posterior(path: np.ndarray) -> np.ndarray:
 def from_findings(fleet: Fleet) -> Fleet:
     if fleet.removal is None or fleet.model_labelled:
         return fleet
-    cause = np.maximum.reduceat(fleet.removal, fleet.lives().starts).clip(0)
+    lives = fleet.lives()
+    cause = np.maximum.reduceat(fleet.removal, lives.starts).clip(0)
+    # A repair logged on the flight of a removal sets that flight apart, but the fault arose in the life before.
+    apart = np.flatnonzero((cause > 0) & (lives.lengths == 1) & ~fleet.engines.first[lives.starts])
+    cause[apart - 1] = np.where(cause[apart - 1] > 0, cause[apart - 1], cause[apart])
     return with_onsets(fleet, early_baseline(fleet).residuals(fleet.conditions, fleet.sensors), cause)

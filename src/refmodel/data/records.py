@@ -48,9 +48,7 @@ def with_findings(fleet: Fleet, source: Source, encoding: str) -> Fleet:
     for engine, when, cause in zip(entries.engine[faulty], entries.when[faulty], entries.what[faulty], strict=True):
         row = starts[engine] + np.searchsorted(entries.flown[starts[engine] : ends[engine] + 1], when, "right") - 1
         if when - entries.flown[ends[engine]] > np.ptp(entries.flown[starts[engine] : ends[engine] + 1]):
-            note(
-                f"A finding for engine {fleet.units[engine]} comes long after its flights. Check that it belongs to them."
-            )
+            note(f"A finding for engine {fleet.units[engine]} comes long after its flights. Check its date or cycle.")
         if row < starts[engine]:
             note(f"A finding for engine {fleet.units[engine]} predates its flights, and is left out.")
         elif removal[row] not in (UNLABELLED, classes.index(cause)):

@@ -9,7 +9,8 @@ from refmodel.models.arrays import Array
 
 DEFAULT_BUDGET = 1.0  # Per 1,000 healthy flights.
 _MOST_BUDGET = 100.0
-_MISFIT_SHARE = 0.25  # Of the budget, for evidence that fits nothing.
+# Half of the budget is held back: false alerts come in runs on a few engines, so their measured rate is uncertain.
+_FAULT_SHARE, _MISFIT_SHARE = 0.4, 0.1
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,6 @@ class Alerts:
         allowed = (budget or DEFAULT_BUDGET) * self.flights / 1000
         if budget is not None and allowed < 1:
             note(f"{self.flights:,} healthy flights cannot confirm a budget of {budget:g} per 1,000.")
-        alarm_limit = self.alarm[int(allowed * (1 - _MISFIT_SHARE))]
+        alarm_limit = self.alarm[int(allowed * _FAULT_SHARE)]
         misfit_limit = self.misfit[int(allowed * _MISFIT_SHARE)]
         return (faulty & (alarm > alarm_limit)) | (misfit > max(misfit_limit, 1))
