@@ -2,18 +2,27 @@
 
 import json
 import os
+import shutil
 import statistics
 import subprocess
+import sys
 import tempfile
 import threading
 import time
 
 
 def run(command, timeout=3600):
-    """Returns the exit status (None on a timeout), standard output, seconds and peak megabytes."""
+    """Returns the exit status (None on a timeout), standard output, seconds and peak megabytes.
+
+    A child inherits its parent's peak memory, so a small process stands between.
+    """
+    return json.loads(subprocess.check_output([sys.executable, __file__, str(timeout), *map(str, command)]))
+
+
+def _run(command, timeout):
     started = time.perf_counter()
     with tempfile.TemporaryFile() as output:
-        process = subprocess.Popen([str(part) for part in command], stdout=output, stderr=subprocess.DEVNULL)
+        process = subprocess.Popen(command, stdout=output, stderr=subprocess.DEVNULL)
         timer = threading.Timer(timeout, process.kill)
         timer.start()
         _, status, usage = os.wait4(process.pid, 0)
@@ -26,10 +35,9 @@ def run(command, timeout=3600):
 
 def figures(command, timeout):
     """The JSON that a job prints last, with its peak memory, or else why there is none."""
-    try:
-        status, text, _, megabytes = run(command, timeout)
-    except FileNotFoundError:
+    if not shutil.which(command[0]):
         return {"state": "missing"}
+    status, text, _, megabytes = run(command, timeout)
     if status != 0:
         return {"state": "timed out" if status is None else "missing" if os.WEXITSTATUS(status) == 3 else "failed"}
     return json.loads(text.strip().splitlines()[-1]) | {"peak_mb": megabytes}
@@ -43,3 +51,7 @@ def median_time(work, repeats):
         result = work()
         seconds.append(time.perf_counter() - started)
     return statistics.median(seconds), result
+
+
+if __name__ == "__main__":
+    print(json.dumps(_run(sys.argv[2:], float(sys.argv[1]))))

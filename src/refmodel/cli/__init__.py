@@ -3,27 +3,15 @@
 import io
 import sys
 import warnings
+from importlib import import_module
 from typing import Any
 
 import click
 
-from refmodel.cli import (
-    analyze,
-    apply,
-    diagnose,
-    evaluate,
-    export,
-    fetch,
-    graph,
-    learn,
-    reference,
-    report,
-    review,
-    rul,
-    simulate,
-)
 from refmodel.cli.output import say
 from refmodel.errors import DataNote, InputError
+
+_COMMANDS = "analyze apply diagnose evaluate export fetch graph learn reference report review rul simulate"
 
 
 class _Reasoner(click.Group):
@@ -68,19 +56,5 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
-for _module in (
-    analyze,
-    apply,
-    diagnose,
-    evaluate,
-    export,
-    fetch,
-    graph,
-    learn,
-    reference,
-    report,
-    review,
-    rul,
-    simulate,
-):
-    main.add_command(_module.command)
+for _name in _COMMANDS.split():
+    main.add_command(import_module(f"{__name__}.{_name}").command)

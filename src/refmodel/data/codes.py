@@ -1,4 +1,4 @@
-"""From a table's columns to one byte per cell: features x rows."""
+"""From a table's columns to one byte per cell."""
 
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias
@@ -14,6 +14,7 @@ from refmodel.names import choose, key, listing, tidy
 
 Column: TypeAlias = np.ndarray | pd.Categorical  # Floats with NaN for an empty cell, or categories.
 Columns = Mapping[str, Column]
+Codes = Sequence[np.ndarray] | np.ndarray  # One array per feature.
 Bins = str | int | Mapping[str, Sequence[float]] | None
 
 AUTO_BINS = 10
@@ -86,16 +87,19 @@ def _category_text(value: object) -> str:
     return tidy(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
-def encode(variables: Sequence[Variable], columns: Columns, rows: int) -> np.ndarray:
-    codes = np.zeros((len(variables), rows), np.uint8)
+def encode(variables: Sequence[Variable], columns: Columns, rows: int) -> Codes:
+    def coded(variable: Variable) -> np.ndarray:
+        return (_bin_codes if variable.categories is None else _category_codes)(variable, columns[variable.name])
 
-    def fill(index: int) -> None:
-        variable = variables[index]
-        writer = _write_bins if variable.categories is None else _write_categories
-        writer(variable, columns[variable.name], codes[index])
+    return parallel.each(coded, variables, rows * sum(len(variable.cuts) for variable in variables))
 
-    parallel.each(fill, range(len(variables)), codes.size // 2)
-    return codes
+
+def rows_of(codes: Codes, rows: np.ndarray) -> np.ndarray:
+    """Features x rows."""
+    taken = np.empty((len(codes), len(rows)), np.uint8)
+    for column, out in zip(codes, taken, strict=True):
+        column.take(rows, out=out, mode="clip")
+    return taken
 
 
 def as_numbers(name: str, column: Column) -> np.ndarray:
@@ -105,25 +109,25 @@ def as_numbers(name: str, column: Column) -> np.ndarray:
         raise InputError(f"column {name!r} held numbers in training, but here: {error}.") from None
 
 
-def _write_bins(variable: Variable, column: Column, out: np.ndarray) -> None:
+def _bin_codes(variable: Variable, column: Column) -> np.ndarray:
     values = as_numbers(variable.name, column)
+    out = np.zeros(len(values), np.uint8)
     for cut in variable.cuts:
         out += (values > cut).view(np.uint8)
     out[np.isnan(values)] = variable.size
+    return out
 
 
-def _write_categories(variable: Variable, column: Column, out: np.ndarray) -> None:
+def _category_codes(variable: Variable, column: Column) -> np.ndarray:
     column = column if isinstance(column, pd.Categorical) else pd.Categorical(column)
     found = tuple(map(_category_text, column.categories.tolist()))
-    if found == variable.categories and column.codes.itemsize == 1:
-        out[:] = column.codes.view(np.uint8)
-        if column.codes.min(initial=0) < 0:
-            out[column.codes < 0] = variable.size
-        return
+    if found == variable.categories and column.codes.itemsize == 1 and column.codes.min(initial=0) >= 0:
+        return column.codes.view(np.uint8)  # No copy: touching fresh memory costs more than the counting.
     known = {key(text): code for code, text in enumerate(variable.categories or ())}
     recode = [known.get(key(text), variable.size) for text in found]
-    out[:] = np.array([*recode, variable.size], np.uint8)[column.codes]
+    out = np.array([*recode, variable.size], np.uint8)[column.codes]
     unseen = np.unique(column.codes[(out == variable.size) & (column.codes >= 0)])
     if len(unseen):
         values = listing(repr(found[code]) for code in unseen)
         note(f"Column {variable.name!r} holds {values}, not seen in training and taken as unknown.")
+    return out

@@ -8,9 +8,10 @@ import numpy as np
 from scipy import sparse
 
 from refmodel import limits, parallel
+from refmodel.data.codes import Codes, rows_of
 
 _BLOCK_ROWS = 64 * 1023  # The most rows whose count fits 16 bits.
-_CACHE_WORDS = 2**16
+_CACHE_WORDS = 2**15
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Counts:
         return [slice(start, start + size) for start, size in zip(self.starts, self.sizes, strict=True)]
 
 
-def count(codes: np.ndarray, labels: np.ndarray, sizes: Sequence[int], classes: int, pairs: bool) -> Counts:
+def count(codes: Codes, labels: np.ndarray, sizes: Sequence[int], classes: int, pairs: bool) -> Counts:
     """Count features x rows of codes. A missing value has no state, so it is in no count."""
     states = sum(sizes)
     paired = states if pairs else 0
@@ -64,7 +65,7 @@ def count(codes: np.ndarray, labels: np.ndarray, sizes: Sequence[int], classes: 
     counts = Counts(np.array(sizes, int), np.bincount(labels, minlength=classes), singles, both)
 
     # Where a feature is never missing, its last state's counts follow from the others'.
-    complete = codes.max(axis=1, initial=0) < counts.sizes
+    complete = np.array([column.max(initial=0) for column in codes]) < counts.sizes
     counted = counts.sizes - complete
     last = (counts.starts + counts.sizes - 1)[complete]
     kept = np.delete(np.arange(states), last)
@@ -73,7 +74,7 @@ def count(codes: np.ndarray, labels: np.ndarray, sizes: Sequence[int], classes: 
         rows = np.flatnonzero(labels == label)
         lower = np.zeros((len(kept) * pairs,) * 2, np.int32)
         for block in parallel.blocks(len(rows) if len(kept) else 0, _BLOCK_ROWS):
-            bits = _state_bits(codes.take(rows[block], axis=1), counted)
+            bits = _state_bits(codes, rows[block], counted)
             singles[label, kept] += np.bitwise_count(bits).sum(axis=1, dtype=np.uint16)
             if pairs:
                 _add_lower_triangle(bits, lower)
@@ -85,18 +86,19 @@ def count(codes: np.ndarray, labels: np.ndarray, sizes: Sequence[int], classes: 
             table[:, last] = (alone - counts.by_feature(table)[complete]).T
             table[last] = singles[label] - counts.by_feature(table)[complete]
 
-    parallel.each(count_class, np.argsort(-counts.classes) if states else [], codes.size)
+    parallel.each(count_class, np.argsort(-counts.classes) if states else [], len(codes) * len(labels))
     return counts
 
 
-def _state_bits(codes: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """One bit per state and row, packed 64 rows to a word."""
-    starts, rows = np.cumsum(sizes) - sizes, codes.shape[1]
-    packed = np.zeros((sizes.sum(), -(-rows // 64) * 8), np.uint8)
-    for state in range(sizes.max()):
-        having = sizes > state
-        matches = (codes if having.all() else codes[having]) == state
-        packed[starts[having] + state, : -(-rows // 8)] = np.packbits(matches, axis=1)
+def _state_bits(codes: Codes, rows: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """One bit per state and row, packed 64 rows to a word. Features go a few at a time, to stay in cache."""
+    starts = np.cumsum(sizes) - sizes
+    packed = np.zeros((sizes.sum(), -(-len(rows) // 64) * 8), np.uint8)
+    for few in parallel.blocks(len(sizes), 4 * _CACHE_WORDS // len(rows)):
+        taken = rows_of(codes[few], rows)
+        for state in range(sizes[few].max()):
+            having = sizes[few] > state
+            packed[starts[few][having] + state, : -(-len(rows) // 8)] = np.packbits(taken == state, axis=1)[having]
     return packed.view(np.uint64)
 
 

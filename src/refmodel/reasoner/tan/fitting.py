@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from refmodel.data.codes import Binning, Columns, encode
+from refmodel.data.codes import Binning, Codes, Columns, encode
 from refmodel.errors import InputError
 from refmodel.models.network import NO_PARENT, Forest, Network, Variable
 from refmodel.names import choose
@@ -40,7 +40,7 @@ def check_names(columns: Columns, options: NetworkOptions) -> None:
 
 def tally(
     variables: Sequence[Variable],
-    codes: np.ndarray,
+    codes: Codes,
     labels: np.ndarray,
     classes: int,
     options: NetworkOptions,

@@ -7,7 +7,7 @@ from operator import add
 import numpy as np
 
 from refmodel import limits, parallel
-from refmodel.data.codes import Binning, Columns, encode
+from refmodel.data.codes import Binning, Columns, encode, rows_of
 from refmodel.reasoner.tan.counts import Counts
 from refmodel.reasoner.tan.fitting import check_names, fit_network, from_counts, tally
 from refmodel.reasoner.tan.inference import coded_log_likelihood, log_likelihood, log_prior
@@ -49,9 +49,12 @@ def _with_bins_per_fold(
     def judge(number: int) -> np.ndarray:
         kept = training[number]
         codes = encode(variables[number], binning.columns, len(fold))
-        counts = tally(variables[number], codes.compress(kept, axis=1), binning.labels[kept], len(classes), options)
+        counts = tally(
+            variables[number], [column[kept] for column in codes], binning.labels[kept], len(classes), options
+        )
+        held = np.flatnonzero(~kept)
         network = from_counts(counts, variables[number], classes, options)
-        return log_prior(network) + coded_log_likelihood(network, codes.compress(~kept, axis=1))
+        return log_prior(network) + coded_log_likelihood(network, rows_of(codes, held), len(held))
 
     return parallel.each(judge, range(len(training)), 8 * len(fold) * len(binning.columns))
 
@@ -62,17 +65,18 @@ def _with_fixed_bins(
     """With the bins settled, a fold's training counts are the total less its own."""
     (variables,) = binning.variables()
     codes = encode(variables, binning.columns, len(binning.labels))
-    parts = parallel.each(lambda rows: codes.take(rows, axis=1), held, codes.size)
+    size = len(codes) * len(binning.labels)
+    parts = parallel.each(lambda rows: rows_of(codes, rows), held, size)
 
     def own_counts(number: int) -> Counts:
         return tally(variables, parts[number], binning.labels[held[number]], len(classes), options)
 
     def judge(number: int) -> np.ndarray:
         network = from_counts(total - (kept[number] if kept else own_counts(number)), variables, classes, options)
-        return log_prior(network) + coded_log_likelihood(network, parts[number])
+        return log_prior(network) + coded_log_likelihood(network, parts[number], len(held[number]))
 
     # Wide tables count each fold twice rather than hold every fold's counts at once.
     roomy = len(held) * len(classes) * sum(v.size for v in variables) ** 2 < limits.COUNT_CELLS // 16
-    kept = parallel.each(own_counts, range(len(held)), codes.size) if roomy else []
+    kept = parallel.each(own_counts, range(len(held)), size) if roomy else []
     total = reduce(add, kept) if kept else tally(variables, codes, binning.labels, len(classes), options)
-    return parallel.each(judge, range(len(held)), codes.size)
+    return parallel.each(judge, range(len(held)), size)

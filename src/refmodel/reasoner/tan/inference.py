@@ -5,16 +5,16 @@ from collections import defaultdict
 import numpy as np
 
 from refmodel import parallel
-from refmodel.data.codes import Columns, encode
+from refmodel.data.codes import Codes, Columns, encode
 from refmodel.models.network import NO_PARENT, Network
 from refmodel.reasoner.tan.gaussian import gaussian_log_likelihood
 
-_BLOCK_CELLS = 2**17  # Rows x classes that stay in cache.
+_BLOCK_CELLS = 2**16  # Rows x classes that stay in cache.
 
 
 def log_likelihood(network: Network, columns: Columns, rows: int) -> np.ndarray:
     """ln P(evidence | class), rows x classes."""
-    result = coded_log_likelihood(network, encode(network.variables, columns, rows))
+    result = coded_log_likelihood(network, encode(network.variables, columns, rows), rows)
     if network.gaussian:
         result += gaussian_log_likelihood(network.gaussian, columns)
     return result
@@ -31,20 +31,22 @@ def normalised(log_joint: np.ndarray) -> np.ndarray:
     return weights / weights.sum(axis=-1, keepdims=True)
 
 
-def coded_log_likelihood(network: Network, codes: np.ndarray) -> np.ndarray:
-    result = np.zeros((codes.shape[1], len(network.classes)))
+def coded_log_likelihood(network: Network, codes: Codes, rows: int) -> np.ndarray:
+    result = np.zeros((rows, len(network.classes)))
     sizes = [variable.size for variable in network.variables]
     lookups = _lookups(network, sizes, merge_up_to=min(2048, len(result) // 8, 2**14 // result.shape[1]))
 
+    gaps = any(column.max(initial=0) == size for column, size in zip(codes, sizes, strict=True))
+
     def fill(block: slice) -> None:
-        part, total = codes[:, block], result[block]
+        part, total = [column[block] for column in codes], result[block]
         term = np.empty_like(total)
         for features, table in lookups:
             total += table.take(_cell(part, features, sizes, len(table)), axis=0, out=term, mode="clip")
-        if (part.max(axis=1) == sizes).any():
-            _sum_out_missing(network, part, total)
+        if gaps:
+            _sum_out_missing(network, np.array(part), total)
 
-    parallel.each(fill, parallel.blocks(len(result), _BLOCK_CELLS // result.shape[1]), codes.size)
+    parallel.each(fill, parallel.blocks(len(result), _BLOCK_CELLS // result.shape[1]), len(codes) * rows)
     return result
 
 
@@ -84,7 +86,7 @@ def _lookups(network: Network, sizes: list[int], merge_up_to: int) -> list[tuple
     return [(members, table.reshape(-1, table.shape[-1])) for members, table in merged]
 
 
-def _cell(codes: np.ndarray, features: tuple[int, ...], sizes: list[int], cells: int) -> np.ndarray:
+def _cell(codes: Codes, features: tuple[int, ...], sizes: list[int], cells: int) -> np.ndarray:
     index = codes[features[0]].astype(np.uint8 if cells <= 256 else np.uint16)
     for feature in features[1:]:
         index *= sizes[feature] + 1
