@@ -42,7 +42,9 @@ def figures(seed):
     log = judged(read_fleet(serviced.flights, events=serviced.events), model).merge(serviced.events, on="unit")
     after, washed = log["cycle_x"] - log["cycle_y"], log["kind"] == "wash"
     biased = diagnose(read_fleet(simulate(100, seed=seed + 3, faulty=0, sensor_fault="T48=2").flights), model)
-    healthy = judged(read_fleet(simulate(500, seed=seed + 4, faulty=0).flights), model)
+    fresh = simulate(500, seed=seed + 4, faulty=0, maintenance=True)
+    healthy = judged(read_fleet(fresh.flights, events=fresh.events), model)
+    unwashed = judged(read_fleet(simulate(500, seed=seed + 5, faulty=0).flights), model)
     return {
         "recordings agree with means": (
             judged(read_fleet(recordings(flights)), model)["fault"] == plain["fault"]
@@ -58,12 +60,14 @@ def figures(seed):
         "2% bias called a fault": biased["fault"].isin(FAULTS).mean(),
         "2% bias named": biased["suspect_sensor"].eq("T48").mean(),
         "false alerts at a budget of 0.1%": healthy["alert"].mean(),
+        "the same, on engines never washed": unwashed["alert"].mean(),
+        "faulty flights that alert": plain["alert"][plain["true"] != "nominal"].mean(),
     }
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", DataNote)
-    first = int(sys.argv[1]) if sys.argv[1:] else 9000
+    first = int(sys.argv[1]) if sys.argv[1:] else 20_000
     runs = 100 * pd.DataFrame([figures(first + 10 * run) for run in range(5)])
     print(f"Percent\n{runs.agg(['mean', 'min', 'max']).T.round(2).to_string()}")
     if "REFMODEL_DATA" in os.environ:

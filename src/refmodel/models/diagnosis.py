@@ -18,7 +18,7 @@ class Diagnosis:
     probabilities: np.ndarray  # Flights x classes.
     verdict: np.ndarray  # Position in `answers`.
     since: np.ndarray  # The flight from which the verdict has held.
-    alarm: np.ndarray  # Rises with the odds of a fault, and with its size.
+    alarm: np.ndarray  # What an alert threshold applies to.
     misfit: np.ndarray  # Above 1, the evidence fits no class.
     evidence: Texts
     suspects: Texts | None = None

@@ -149,5 +149,6 @@ def load_member(stored: bytes) -> xgboost.Booster:
 
 def predict(members: list[xgboost.Booster], features: np.ndarray) -> np.ndarray:
     """Members x rows, in horizons."""
-    corrections = np.array([member.inplace_predict(features) for member in members], float)
+    zero = np.zeros(len(features))  # In place of the stored base score, which XGBoost 3.0 misreads from later versions.
+    corrections = np.array([member.inplace_predict(features, base_margin=zero) for member in members], float)
     return (_starting_point(features) + corrections / SCALE).clip(0, 1)

@@ -136,17 +136,15 @@ class Diagnoser:
         )
 
     def _alarm(self, seen: Observed, probabilities: np.ndarray) -> np.ndarray:
-        """Bins cap the log-odds, so the distance is what lets a grave fault outrank any healthy engine.
+        """The distance from healthy. Belief would not do: it grows certain on a slight drift, if that lasts.
 
         An engine never seen healthy may just be unusual. Only its distance beyond engines' own spread counts.
         """
-        alarm = fault_log_odds(probabilities) + seen.findings.distance
         drift = self.observer.indicators.drift
         if drift is None:
-            return alarm
-        seen_healthy = seen.spans.total("healthy flights", probabilities[:, 0] > 0.5) >= OWN_FLIGHTS / 2
-        unusual = _UNUSUAL * np.sqrt(drift.level_variance.max())
-        return np.where(seen_healthy, alarm, np.minimum(alarm, seen.findings.distance - unusual))
+            return fault_log_odds(probabilities)
+        seen_healthy = seen.spans.total("healthy flights", probabilities[:, 0] > 0.5) >= OWN_FLIGHTS
+        return seen.findings.distance - np.where(seen_healthy, 0, _UNUSUAL * np.sqrt(drift.level_variance.max()))
 
     def _blind(self, seen: Observed) -> np.ndarray:
         """Flights with no readings, or in conditions never seen. One with a condition missing keeps its belief."""
