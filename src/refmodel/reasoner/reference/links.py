@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from refmodel.errors import ImpossibleEvidence
 from refmodel.models.reference import FailureMode, Monitor
 
 INDICTS, EXONERATES, SILENT = 1, 0, -1
@@ -61,6 +62,16 @@ class Links:
         """Each mode's links."""
         order = np.argsort(self.mode, kind="stable")
         return np.split(order, np.searchsorted(self.mode[order], np.arange(1, len(self.modes))))
+
+    def after_exonerations(self, states: np.ndarray, strict: bool = False) -> np.ndarray:
+        """Each mode's probability given one flight's exonerating monitors alone. With `strict`, one rules it out."""
+        cleared = states[self.monitor] == EXONERATES
+        present = self.prior.copy()
+        np.multiply.at(present, self.mode[cleared], 0 if strict else self.escape[cleared])
+        total = present + (1 - self.prior)
+        if not (strict or total.all()) or np.any(states[self.false_alarm == 1] == EXONERATES):
+            raise ImpossibleEvidence
+        return present / np.maximum(total, 1e-300)
 
     def effective(self, states: np.ndarray) -> np.ndarray:
         """Flights x monitors, with each compound monitor speaking in place of its members."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from refmodel import parallel
 from refmodel.errors import ImpossibleEvidence
-from refmodel.reasoner.reference.links import EXONERATES, INDICTS, Links
+from refmodel.reasoner.reference.links import INDICTS, Links
 from refmodel.reasoner.reference.particles import sampled
 
 EXACT_MONITORS = 18  # In one connected group of indicting monitors.
@@ -21,13 +21,7 @@ class Marginals:
 
 
 def noisy_or(links: Links, states: np.ndarray) -> Marginals:
-    cleared = states[links.monitor] == EXONERATES
-    present = links.prior.copy()
-    np.multiply.at(present, links.mode[cleared], links.escape[cleared])
-    total = present + (1 - links.prior)
-    if not total.all() or np.any(states[links.false_alarm == 1] == EXONERATES):
-        raise ImpossibleEvidence
-    present /= total
+    present = links.after_exonerations(states)
     live = np.flatnonzero((states[links.monitor] == INDICTS) & (present[links.mode] > 0))
     if not links.false_alarm[np.setdiff1d(np.flatnonzero(states == INDICTS), links.monitor[live])].all():
         raise ImpossibleEvidence

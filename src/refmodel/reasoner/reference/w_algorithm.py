@@ -126,13 +126,7 @@ def groups_for(links: Links, states: np.ndarray, strict: bool = False) -> list[A
 
 def probabilities(links: Links, states: np.ndarray, groups: list[AmbiguityGroup], strict: bool = False) -> np.ndarray:
     """Nominal, then each mode. A mode in no group keeps its prior, less what its monitors clear."""
-    cleared = states[links.monitor] == EXONERATES
-    present = links.prior.copy()
-    np.multiply.at(present, links.mode[cleared], 0 if strict else links.escape[cleared])
-    total = present + (1 - links.prior)
-    if not (strict or total.all()) or np.any(states[links.false_alarm == 1] == EXONERATES):
-        raise ImpossibleEvidence
-    present /= np.maximum(total, 1e-300)
+    present = links.after_exonerations(states, strict)
     ranked = sorted((p, links.mode_index[mode]) for group in groups for mode, p in group.ranking.items())
     present[[mode for _, mode in ranked]] = 0
     nominal = np.prod(1 - present) * math.prod(group.false_alarm for group in groups)
