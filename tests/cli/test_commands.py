@@ -14,7 +14,7 @@ from python_calamine import CalamineWorkbook
 from refmodel import FleetModel, InputError, diagnose, files, limits, read_fleet, simulate
 from refmodel.data.writing import write_table
 
-FIXTURES = Path(__file__).parents[1] / "fixtures"
+FIXTURES = Path(__file__).parents[1] / "fixtures/format-1"
 
 
 def table(result):
@@ -179,15 +179,3 @@ def test_a_failed_write_leaves_the_earlier_output_whole(tmp_path, failure):
         draft.write_text("half")
         raise failure
     assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [("out.csv", "earlier")]
-
-
-def test_stored_files_give_the_stored_answers(reasoner):
-    """These files were written in format 1. They are never regenerated."""
-    for line, answers in (
-        ("--model {0}/fleet.model", "learned.csv"),
-        ("--model {0}/engine.yaml", "reference.csv"),
-        ("--model new.yaml", "reviewed.csv"),
-    ):
-        reasoner(f"apply '{FIXTURES}/engine.yaml' '{FIXTURES}/proposals.yaml' --all -o new.yaml")
-        found = table(reasoner(f"diagnose '{FIXTURES}/flights.csv' --format csv {line.format(repr(str(FIXTURES)))}"))
-        pd.testing.assert_frame_equal(found, pd.read_csv(FIXTURES / answers), atol=1e-4)

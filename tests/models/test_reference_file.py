@@ -115,7 +115,7 @@ def test_the_published_schema_is_current():
 @settings(max_examples=400)
 @given(st.data(), st.sampled_from([("engine.yaml", ReferenceSpec), ("proposals.yaml", Proposals)]))
 def test_mangled_yaml_gives_a_value_or_a_clear_error(data, fixture):
-    text = (TESTS / "fixtures" / fixture[0]).read_text()
+    text = (TESTS / "fixtures/format-1" / fixture[0]).read_text()
     at, junk = data.draw(st.integers(0, len(text))), st.sampled_from([*":{}[]&*!,\n\t\"'%-?|>#\0", "  ", "\n---\n"])
     mangled = (
         text[:at] + data.draw(junk | st.text(max_size=3)) + text[at + data.draw(st.sampled_from([0, 1, 6, 9999])) :]

@@ -82,7 +82,7 @@ def test_the_fleet_page(reasoner, flights, visit):
 
 
 def test_the_review_page_saves_what_apply_reads(reasoner, flights, visit):
-    draft = (Path(__file__).parents[1] / "fixtures/engine.yaml").read_text()
+    draft = (Path(__file__).parents[1] / "fixtures/format-1/engine.yaml").read_text()
     Path("draft.yaml").write_text(draft.replace("fan:", f'"{BOLD}":'))
     reasoner("review draft.yaml flights.csv --events events.csv -o review --folds 3")
     page = visit("review/review.html")

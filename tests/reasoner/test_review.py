@@ -13,7 +13,7 @@ from refmodel.models.reference import ReferenceSpec
 from refmodel.reasoner.review.applying import apply
 from refmodel.reasoner.review.proposing import review
 
-DRAFT = (Path(__file__).parents[1] / "fixtures/engine.yaml").read_text()
+DRAFT = (Path(__file__).parents[1] / "fixtures/format-1/engine.yaml").read_text()
 
 
 def accuracy(model, fleet):
