@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from refmodel import DataNote, Settings, diagnose, learn, read_fleet, simulate
-from refmodel.data.recordings import recordings
-from refmodel.data.simulator import FAULTS
+from refmodel.data.simulation.recordings import recordings
+from refmodel.data.simulation.simulator import FAULTS
 
 
 def learned(fleet):

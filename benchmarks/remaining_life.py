@@ -14,7 +14,8 @@ import pandas as pd
 import post_recipe
 
 from refmodel import DataNote, Settings, learn, read_fleet
-from refmodel.pipeline.life_evaluation import forecasts, score, with_truth
+from refmodel.data.loading.true_life import with_truth
+from refmodel.pipeline.evaluation.life_scores import forecasts, score
 from refmodel.prognostics.scores import rmse
 
 SHOWN = ["rmse_capped", "s_score_capped", "rmse_raw", "s_score_raw", "coverage", "coverage_last_30", "width"]

@@ -11,7 +11,7 @@ from pathlib import Path
 import synthetic
 from measure import run
 
-from refmodel.data.writing import write_table
+from refmodel.data.io.writing import write_table
 
 SHAPES = {
     "small": {"engines": 500, "flights": 200},

@@ -1,4 +1,6 @@
-"""Fit the simulator's coefficients: python scripts/fit_engine.py DATA/engine > src/refmodel/data/engine.json
+"""Fit the simulator's coefficients.
+
+    python scripts/fit_engine.py DATA/engine > src/refmodel/data/simulation/turbofan.json
 
 The folder holds steady states of the high-bypass turbofan example of NASA's pyCycle, the wear of
 Saxena et al. (2008, Table 3), and the scatter of healthy C-MAPSS FD002 engines.
@@ -12,7 +14,7 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import RidgeCV
 
-from refmodel.data.polynomial import quadratic_terms
+from refmodel.data.indicators.polynomial import quadratic_terms
 
 OUTPUTS = ["SmFan", "SmLPC", "SmHPC", "Wf", "T48", "T2", "T50", "P2", "Nf", "Nc"]
 # C-MAPSS has no T48 or Wf, so their nearest kin stand in. Margin noise is an assumption, in points.

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
+from planted import NO_LIFE, SMALL_ENSEMBLE, bearings, read_bearings
 
 from refmodel import Settings, learn, read_fleet, simulate
 from refmodel.cli import main
@@ -45,3 +46,13 @@ def reasoner(tmp_path, monkeypatch):
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def diagnoser(history):
+    return learn(history, NO_LIFE)
+
+
+@pytest.fixture(scope="session")
+def bearing_model():
+    return learn(read_bearings(bearings(60, 0)), SMALL_ENSEMBLE)

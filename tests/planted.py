@@ -1,9 +1,17 @@
-"""Data with a known truth, and slow but plain answers to check against."""
+"""Data with a known truth, slow but plain answers to check against, and what several test files share."""
 
+import io
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
+from refmodel import (
+    Settings,
+    diagnose,
+    read_fleet,
+)
 
 
 def tree_table(rows=4000, parents=(-1, 0, 0, 1, 1, 2), seed=0, empty=0.0):
@@ -66,3 +74,55 @@ def with_truth(results, flights):
     truth = flights[["unit", "cycle", "fault"]].astype({"unit": str, "fault": str}).rename(columns={"fault": "true"})
     truth["faulty_for"] = (truth["true"] != "nominal").groupby(truth["unit"]).cumsum()
     return results.merge(truth, on=["unit", "cycle"])
+
+
+NO_LIFE = Settings(remaining_life=False)
+
+
+def judged(flights, model, **reading):
+    return with_truth(
+        diagnose(read_fleet(flights, like=model.roles, **reading), model, each_flight=True),
+        flights.drop_duplicates(["unit", "cycle"]),
+    )
+
+
+SMALL_ENSEMBLE = Settings(members=5, parameters={"n_estimators": 60, "learning_rate": 0.1})
+
+
+def bearings(engines, seed, modes=2):
+    """Another machine: no labels, other columns, and wear that grows to a planted failure."""
+    rng = np.random.default_rng(seed)
+    life = rng.integers(80, 160, engines)
+    unit, hours = np.repeat(np.arange(engines), life), np.concatenate([np.arange(1, n + 1) for n in life])
+    wear, load = np.expm1(4 * hours / life[unit]) / np.expm1(4), rng.uniform(1, 3, len(unit))
+    signatures = np.array([[12, 6, 0, 3], [0, -5, 12, 3], [-9, 3, 3, -9]])[unit % modes]
+    values = wear[:, None] * signatures + rng.normal(size=(len(unit), 4)) + 5 * load[:, None]
+    return pd.DataFrame(values, columns=list("abcd")).assign(unit=unit, cycle=hours, load=load, rul=life[unit] - hours)
+
+
+def read_bearings(table, **roles):
+    return read_fleet(table, conditions="load", **roles)
+
+
+FIXTURES = Path(__file__).parent / "fixtures/format-1"
+
+
+def printed_table(result):
+    return pd.read_csv(io.StringIO(result.stdout))
+
+
+def fleet_content(fleet):
+    columns = {name: np.nan_to_num(values, nan=-1).tolist() for name, values in fleet.columns().items()}
+    return fleet.units, fleet.engine.tolist(), fleet.cycle.tolist(), columns, [fleet.classes[n] for n in fleet.labels]
+
+
+BOLD = "<b>fan</b>"
+
+
+SCRIPT = "</script><img src=x onerror=alert(1)>"
+
+
+AWKWARD = ["T48: °R", 'say "hi"', "a[0] (x)", "<b>fan</b>", "back\\n &amp; slash", "table"]
+
+
+DRAFT = (FIXTURES / "engine.yaml").read_text()

@@ -1,27 +1,46 @@
 """Which fault an engine has, why, and how long it will last."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:  # For editors and type checkers, which cannot follow `__getattr__`.
+    from refmodel.data.loading.reading import read_fleet as read_fleet
+    from refmodel.data.parts import Parts as Parts
+    from refmodel.data.simulation.simulator import simulate as simulate
+    from refmodel.errors import DataNote as DataNote
+    from refmodel.errors import ImpossibleEvidence as ImpossibleEvidence
+    from refmodel.errors import InputError as InputError
+    from refmodel.pipeline.cluster import cluster as cluster
+    from refmodel.pipeline.diagnosing import diagnose as diagnose
+    from refmodel.pipeline.evaluation.accuracy import evaluate as evaluate
+    from refmodel.pipeline.fleet_model import FleetModel as FleetModel
+    from refmodel.pipeline.fleet_state import FleetState as FleetState
+    from refmodel.pipeline.learning import learn as learn
+    from refmodel.pipeline.settings import Settings as Settings
+    from refmodel.reasoner.reference.reference_model import ReferenceModel as ReferenceModel
+    from refmodel.reasoner.tan.classifiers import NaiveBayesClassifier as NaiveBayesClassifier
+    from refmodel.reasoner.tan.classifiers import TANClassifier as TANClassifier
+    from refmodel.reasoner.tan.cross_validation import cross_validate as cross_validate
 
 # Names load on first use, so that `reasoner --help` needs no numeric library.
 _HOMES = {
     "DataNote": "errors",
-    "FleetModel": "pipeline.model",
-    "FleetState": "pipeline.updating",
+    "FleetModel": "pipeline.fleet_model",
+    "FleetState": "pipeline.fleet_state",
     "ImpossibleEvidence": "errors",
     "InputError": "errors",
-    "NaiveBayesClassifier": "reasoner.classifiers",
+    "NaiveBayesClassifier": "reasoner.tan.classifiers",
     "Parts": "data.parts",
-    "ReferenceModel": "reasoner.reference.model",
+    "ReferenceModel": "reasoner.reference.reference_model",
     "Settings": "pipeline.settings",
-    "TANClassifier": "reasoner.classifiers",
+    "TANClassifier": "reasoner.tan.classifiers",
     "cluster": "pipeline.cluster",
-    "cross_validate": "reasoner.cross_validation",
-    "diagnose": "pipeline.diagnosis",
-    "evaluate": "pipeline.evaluation",
+    "cross_validate": "reasoner.tan.cross_validation",
+    "diagnose": "pipeline.diagnosing",
+    "evaluate": "pipeline.evaluation.accuracy",
     "learn": "pipeline.learning",
-    "read_fleet": "data.reading",
-    "simulate": "data.simulator",
+    "read_fleet": "data.loading.reading",
+    "simulate": "data.simulation.simulator",
 }
 __all__ = list(_HOMES)
 

@@ -6,36 +6,82 @@ from contextlib import contextmanager
 
 
 class InputError(ValueError):
-    """Input that cannot be used. The message gives the place, the cause and the remedy."""
+    """Input that cannot be used. The message gives the place, the cause and the remedy.
+
+    Parameters
+    ----------
+    message : What is wrong, and how to mend it.
+    source : The file at fault, which is put in front of the message.
+
+    Examples
+    --------
+    >>> print(InputError("the file is empty.", source="flights.csv"))
+    flights.csv: the file is empty.
+    """
+
+    _joint = ": "
+
+    def __init__(self, message: str = "", source: object = None) -> None:
+        self.source = None if source is None else str(source)
+        super().__init__(message if source is None else f"{source}{self._joint}{message}")
+
+
+class CellError(InputError):
+    """A fault in one row or column of a table. The message starts with that place."""
+
+    _joint = ", "
+
+
+class EmptyTable(InputError):
+    """A header with no rows below it. A maintenance log may be so; flights may not."""
 
 
 class ImpossibleEvidence(InputError):
-    """Monitor reports that have probability zero under a reference model."""
+    """Monitor reports that have probability zero under a reference model.
+
+    Parameters
+    ----------
+    message, source : As for `InputError`.
+
+    Examples
+    --------
+    >>> from refmodel import ReferenceModel
+    >>> perfect = {"failure_modes": {"leak": {"prior": 0}}, "monitors": {"low": {"false_alarm": 0}}}
+    >>> ReferenceModel.from_dict(perfect).reason({"low": 1})
+    Traceback (most recent call last):
+    refmodel.errors.ImpossibleEvidence: this evidence is impossible under the model (indicting: low)...
+    """
 
 
 class DataNote(UserWarning):
-    """A remark on the data that does not stop the work."""
+    """A remark on the data that does not stop the work. It takes a message, as any warning does.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> warnings.simplefilter("ignore", DataNote)
+    """
 
 
-def note(message: str) -> None:
-    warnings.warn(message, DataNote, stacklevel=3)
+class UnmatchedEngines(DataNote):
+    """A log or findings name engines without flights, as they will for each part of a larger fleet."""
+
+
+def note(message: str, kind: type[DataNote] = DataNote) -> None:
+    warnings.warn(message, kind, stacklevel=3)
+
+
+def muted(kind: type[DataNote]) -> warnings.catch_warnings:
+    """Drop one kind of note inside a `with` block."""
+    return warnings.catch_warnings(action="ignore", category=kind)
 
 
 @contextmanager
-def muted(words: str) -> Iterator[None]:
-    """Drop the notes that contain these words."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", f".*{words}", DataNote)
-        yield
-
-
-@contextmanager
-def located(place: object) -> Iterator[None]:
-    """Put a file's name in front of any input error raised inside."""
+def located(source: object) -> Iterator[None]:
+    """Put a file's name in front of any input error raised inside, unless the error already names that file."""
     try:
         yield
     except InputError as error:
-        if str(error).startswith(str(place)):
+        if error.source == str(source):
             raise
-        joint = ", " if str(error).startswith(("row ", "line ", "column ")) else ": "
-        raise type(error)(f"{place}{joint}{error}") from None
+        raise type(error)(str(error), source) from None

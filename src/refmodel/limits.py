@@ -12,6 +12,7 @@ SENSORS = 2_000
 CLASSES = 250
 STATES = 254  # A state and the code for a missing value share one byte.
 COUNT_CELLS = 2**29
+SPLIT_THE_TABLE = "Save the table as a folder of Parquet files, split by engine."
 
 
 def at_most(size: int, limit: int, what: str, remedy: str) -> None:

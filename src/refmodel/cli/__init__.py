@@ -25,7 +25,7 @@ class _Reasoner(click.Group):
         def show(message: object, category: type[Warning], *_: object, **__: object) -> None:
             if str(message) not in said:
                 said.add(str(message))
-                say(f"{'Note' if category is DataNote else category.__name__}: {message}")
+                say(f"{'Note' if issubclass(category, DataNote) else category.__name__}: {message}")
 
         try:
             with warnings.catch_warnings(), shown_on(Console(stderr=True)):

@@ -10,7 +10,7 @@ from refmodel.cli.output import show, show_frame, show_json
 @shared.seed
 def command(model: str, form: str, seed: int) -> None:
     """Check a reference model, and report what it can detect and isolate."""
-    from refmodel.reasoner.reference.model import ReferenceModel
+    from refmodel.reasoner.reference.reference_model import ReferenceModel
 
     reference = ReferenceModel.load(model)
     found = reference.analyze(seed)

@@ -16,15 +16,10 @@ from refmodel.errors import InputError, located
 @shared.output("The new model, as .yaml.")
 def command(model: str, proposals: str, everything: bool, output: str) -> None:
     """Write a reference model with the accepted proposals, and print the difference."""
-    from refmodel.models import yaml_file
     from refmodel.models.proposals import Proposals
-    from refmodel.reasoner.reference.model import (
-        YAML_ENDINGS,
-        ReferenceModel,
-        baseline_name,
-        load_baseline,
-        save_baseline,
-    )
+    from refmodel.models.storage import yaml_file
+    from refmodel.reasoner.reference.baseline_file import baseline_name, load_baseline, save_baseline
+    from refmodel.reasoner.reference.reference_model import YAML_ENDINGS, ReferenceModel
     from refmodel.reasoner.review.applying import apply
 
     files.protect(output, model, proposals)

@@ -37,9 +37,10 @@ def command(**options: Any) -> None:
     from dataclasses import fields, replace
 
     from refmodel.cli import inputs
-    from refmodel.data.writing import ENDINGS, write_table
-    from refmodel.pipeline import diagnosis, results
-    from refmodel.pipeline.updating import FleetState
+    from refmodel.data.io.writing import ENDINGS, write_table
+    from refmodel.pipeline import changes, diagnosing, learning
+    from refmodel.pipeline.diagnose_options import DiagnoseOptions
+    from refmodel.pipeline.fleet_state import FleetState
 
     inputs.protect(options["output"], options | {"test": options["state"]}, ENDINGS)
     inputs.protect(options["state"], options)
@@ -48,13 +49,14 @@ def command(**options: Any) -> None:
     model = inputs.model(options)
     state = options["state"] and FleetState.load(options["state"])
     parts = inputs.parts(options, model, learning=False)
-    question = diagnosis.Question(**{field.name: options[field.name] for field in fields(diagnosis.Question)})
-    panel = diagnosis.Panel.convene(parts, model, replace(inputs.settings(options), priors=None))
-    if state and panel.fold is not None:
+    asked = DiagnoseOptions(**{field.name: options[field.name] for field in fields(DiagnoseOptions)})
+    models = learning.models_for(parts, model, replace(inputs.settings(options), priors=None))
+    if state and models.fold_of_unit:
         raise InputError("--state needs a model that stays the same: run `learn`, and give --model.")
-    table = state.ask(parts, panel, question) if state else diagnosis.ask(parts, panel, question)
-    nominal = panel.nominal(question.method)
-    listed = results.changes_since(table, options["since"], nominal) if options["since"] else table
+    first = models.models[0]
+    table = state.update_parts(parts, first, asked) if state else diagnosing.diagnose_parts(parts, models, asked)
+    nominal = first.healthy_label(asked.method)
+    listed = changes.changes_since(table, options["since"], nominal) if options["since"] else table
     if options["output"]:
         write_table(table, options["output"])
     if options["form"] != "table":

@@ -7,7 +7,7 @@ from refmodel.cli.output import number, say, show, show_columns, show_frame, sho
 from refmodel.errors import InputError
 
 if TYPE_CHECKING:
-    from refmodel.pipeline.evaluation import Evaluation
+    from refmodel.pipeline.evaluation.accuracy import Evaluation
 
 _METHODS = {"nb": "Naive Bayes", "tan": "TAN", "reference": "Reference"}
 _FEATURES = {"indicators": "Condition indicators alone", "all": "All features"}
@@ -27,7 +27,7 @@ _FEATURES = {"indicators": "Condition indicators alone", "all": "All features"}
 def command(**options: Any) -> None:
     """Cross-validated accuracy of naive Bayes and TAN, with whole engines per fold."""
     from refmodel.cli import inputs
-    from refmodel.pipeline.evaluation import evaluate
+    from refmodel.pipeline.evaluation.accuracy import evaluate
 
     inputs.protect(options["plot"], options, (".html",))
     reference = inputs.reference(options)
@@ -46,7 +46,7 @@ def command(**options: Any) -> None:
             "stratified by row" if options["paper"] or not parts.roles.unit else "of whole engines",
         )
     if options["plot"]:
-        from refmodel.pages.alerts import write_alert_page
+        from refmodel.pages.alerts_page import write_alert_page
 
         write_alert_page(evaluation.alerts, parts.source, parts.simulated, options["plot"])
         say(f"Wrote {options['plot']}.")

@@ -15,7 +15,7 @@ def command(**options: Any) -> None:
     from refmodel.cli import inputs
     from refmodel.models.network import Network
     from refmodel.pipeline.drawing import part_for
-    from refmodel.reasoner import exchange
+    from refmodel.reasoner.export import exchange
 
     inputs.protect(options["output"], options)
     model = inputs.model(options)

@@ -10,7 +10,7 @@ from refmodel.cli.output import say, show
 @click.option("--from", "source", metavar="ZIP|FOLDER|URL", help="Take the data from here, rather than from NASA.")
 def command(dataset: str, output: str | None, source: str | None) -> None:
     """Get NASA's C-MAPSS data, and print its folder."""
-    from refmodel.data import cmapss
+    from refmodel.data.io import cmapss
 
     show(str(cmapss.fetch(output, source)))
     say(cmapss.CREDIT)

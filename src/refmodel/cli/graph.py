@@ -18,7 +18,7 @@ def command(**options: Any) -> None:
     """Draw a learned network, or a reference model."""
     from refmodel.cli import inputs
     from refmodel.pipeline import drawing
-    from refmodel.reasoner import graphs
+    from refmodel.reasoner.export import graphs
 
     inputs.protect(options["output"], options, graphs.ENDINGS)
     model = inputs.model(options) or drawing.learn_to_draw(

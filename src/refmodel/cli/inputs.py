@@ -9,18 +9,18 @@ import click
 from refmodel import files
 from refmodel.cli.output import say
 from refmodel.data.fleet import Fleet
+from refmodel.data.io.tables import Table
+from refmodel.data.loading.reading import read_fleet
+from refmodel.data.loading.role_options import RoleOptions
+from refmodel.data.loading.true_life import with_truth
 from refmodel.data.parts import Parts, Spread
-from refmodel.data.reading import read_fleet
-from refmodel.data.roles import RoleOptions
-from refmodel.data.simulator import INDICATORS, simulate
-from refmodel.data.tables import Table
+from refmodel.data.simulation.simulator import INDICATORS, simulate
 from refmodel.errors import InputError
 from refmodel.pipeline.cluster import cluster
-from refmodel.pipeline.life_evaluation import with_truth
-from refmodel.pipeline.model import FleetModel
+from refmodel.pipeline.fleet_model import FleetModel
 from refmodel.pipeline.settings import Settings
 from refmodel.prognostics.ensemble import read_parameters
-from refmodel.reasoner.reference.model import MATRIX_ENDINGS, YAML_ENDINGS, ReferenceModel
+from refmodel.reasoner.reference.reference_model import MATRIX_ENDINGS, YAML_ENDINGS, ReferenceModel
 
 Options = dict[str, Any]
 Model = FleetModel | ReferenceModel | None
@@ -122,20 +122,20 @@ def spread(options: Options) -> Spread | None:
     return click.get_current_context().with_resource(opened)
 
 
-def _reading(options: Options, judge: Model, learning: bool) -> Options:
+def _reading(options: Options, model: Model, learning: bool) -> Options:
     reading = {name: options[name] for name in _READING if options.get(name) is not None}
-    if isinstance(judge, FleetModel):
-        return reading | {"like": judge.roles}
-    if isinstance(judge, ReferenceModel):
-        reading |= {"monitors": judge.state_columns, "learning": learning}
-        if judge.indicators and "conditions" not in reading:
-            reading["conditions"] = judge.indicators.roles.conditions
+    if isinstance(model, FleetModel):
+        return reading | {"like": model.roles}
+    if isinstance(model, ReferenceModel):
+        reading |= {"monitors": model.state_columns, "learning": learning}
+        if model.indicators and "conditions" not in reading:
+            reading["conditions"] = model.indicators.roles.conditions
     return reading
 
 
-def fleet(options: Options, judge: Model = None, learning: bool = True) -> Fleet:
-    """`learning=False` lets a reference model judge a table that lacks the roles of learning."""
-    source, reading = options.get("data"), _reading(options, judge, learning)
+def fleet(options: Options, model: Model = None, learning: bool = True) -> Fleet:
+    """`learning=False` lets a reference model model a table that lacks the roles of learning."""
+    source, reading = options.get("data"), _reading(options, model, learning)
     if source is None:
         source = Table(simulate(seed=options.get("seed", 0)).flights, "the built-in fleet")
         reading = {"indicators": INDICATORS if "features" not in reading else None} | reading
@@ -157,10 +157,10 @@ def test_fleet(options: Options, training: Fleet) -> Fleet:
     return with_truth(fleet(own | {"data": options["test"]}, FleetModel(training.roles)), options["truth"])
 
 
-def parts(options: Options, judge: Model = None, learning: bool = True) -> Parts:
+def parts(options: Options, model: Model = None, learning: bool = True) -> Parts:
     if not (options.get("data") and Path(options["data"]).is_dir()):
-        return replace(Parts.of(fleet(options, judge, learning)), spread=spread(options))
-    found = Parts.from_folder(options["data"], spread(options), **_reading(options, judge, learning))
+        return replace(Parts.of(fleet(options, model, learning)), spread=spread(options))
+    found = Parts.from_folder(options["data"], spread(options), **_reading(options, model, learning))
     say(
         f"Data: {found.source}, in {len(found.loaders):,} parts{', simulated' if found.simulated else ''}.",
         f"Roles: {found.roles}.",

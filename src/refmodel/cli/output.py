@@ -39,7 +39,7 @@ def number(value: Any, digits: int = 1) -> str:
 
 
 def show_frame(table: "pd.DataFrame", form: str, title: str = "", digits: int = 2) -> None:
-    from refmodel.data.writing import csv_text
+    from refmodel.data.io.writing import csv_text
 
     if form == "json":
         click.echo(table.to_json(orient="records", double_precision=15))

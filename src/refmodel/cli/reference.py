@@ -17,7 +17,7 @@ def command() -> None:
 @shared.output("The .yaml file to write.")
 def example(output: str) -> None:
     """Write the illustrative turbofan model, to start from."""
-    from refmodel.reasoner.reference.model import YAML_ENDINGS, turbofan_text
+    from refmodel.reasoner.reference.reference_model import YAML_ENDINGS, turbofan_text
 
     files.suffix(output, YAML_ENDINGS)
     files.write_text(output, turbofan_text())
@@ -33,7 +33,7 @@ def example(output: str) -> None:
 @shared.encoding
 def import_matrix(matrix: str, output: str, prior: float, detection: float, false_alarm: float, encoding: str) -> None:
     """Turn a dependency matrix in CSV or xlsx into a reference model."""
-    from refmodel.reasoner.reference.model import YAML_ENDINGS, ReferenceModel
+    from refmodel.reasoner.reference.reference_model import YAML_ENDINGS, ReferenceModel
 
     files.protect(output, matrix)
     files.suffix(output, YAML_ENDINGS)
@@ -56,7 +56,7 @@ def schema() -> None:
 def trace(model: str, reports: tuple[str, ...], strict: bool) -> None:
     """Show the W-algorithm after each report, then the evidence and what to check next."""
     from refmodel.names import key, listing
-    from refmodel.reasoner.reference.model import ReferenceModel
+    from refmodel.reasoner.reference.reference_model import ReferenceModel
 
     reference = ReferenceModel.load(model)
     reasoner, evidence = reference.on_board(strict), {}

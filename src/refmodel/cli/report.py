@@ -21,12 +21,13 @@ def command(**options: Any) -> None:
 
     from refmodel.cli import inputs
     from refmodel.data.parts import Parts
-    from refmodel.pages.fleet import write_fleet_page
-    from refmodel.pipeline.diagnosis import Panel, Question
+    from refmodel.pages.fleet_page import write_fleet_page
+    from refmodel.pipeline.diagnose_options import DiagnoseOptions
+    from refmodel.pipeline.learning import models_for
 
     inputs.protect(options["output"], options, (".html", ".htm"))
     model = inputs.model(options)
     fleet = inputs.fleet(options, model, learning=False)
-    panel = Panel.convene(Parts.of(fleet), model, replace(inputs.settings(options), priors=None))
-    write_fleet_page(fleet, panel, Question(options["method"], priors=options["priors"]), options["output"])
+    models = models_for(Parts.of(fleet), model, replace(inputs.settings(options), priors=None))
+    write_fleet_page(fleet, models, DiagnoseOptions(options["method"], priors=options["priors"]), options["output"])
     say(f"Wrote {options['output']}.")

@@ -21,10 +21,11 @@ def command(**options: Any) -> None:
     import pandas as pd
 
     from refmodel.cli import inputs
-    from refmodel.data.onsets import from_findings
     from refmodel.data.parts import Parts
-    from refmodel.pages.review import write_review_page
-    from refmodel.reasoner.reference.model import ReferenceModel, save_baseline
+    from refmodel.pages.review_page import write_review_page
+    from refmodel.pipeline.labelling.onsets import from_findings
+    from refmodel.reasoner.reference.baseline_file import save_baseline
+    from refmodel.reasoner.reference.reference_model import ReferenceModel
     from refmodel.reasoner.review.proposing import earlier_decisions, review
 
     listed, page = (Path(options["output"]) / name for name in ("proposals.yaml", "review.html"))

@@ -34,8 +34,10 @@ def evaluate(**options: Any) -> None:
     import pandas as pd
 
     from refmodel.cli import inputs
-    from refmodel.pipeline import learning, life_evaluation
-    from refmodel.pipeline.model import FleetModel
+    from refmodel.data.loading.true_life import with_truth
+    from refmodel.pipeline import learning
+    from refmodel.pipeline.evaluation import life_scores
+    from refmodel.pipeline.fleet_model import FleetModel
 
     model = inputs.model(options)
     if model is not None and (options["test"] or not isinstance(model, FleetModel)):
@@ -43,14 +45,14 @@ def evaluate(**options: Any) -> None:
     fleet, settings = inputs.fleet(options, model), inputs.settings(options)
     if options["test"]:
         test = inputs.test_fleet(options, fleet)
-        table = life_evaluation.forecasts(learning.learn(fleet, settings), test)
+        table = life_scores.forecasts(learning.learn(fleet, settings), test)
     elif model:
-        table = life_evaluation.forecasts(model, life_evaluation.with_truth(fleet, options["truth"]))
+        table = life_scores.forecasts(model, with_truth(fleet, options["truth"]))
     else:
-        table = life_evaluation.held_out_forecasts(fleet, settings, options["folds"])
+        table = life_scores.held_out_forecasts(fleet, settings, options["folds"])
     # At the last flight of an engine that ran to failure there is nothing left to forecast.
     cut_short = bool(model or options["test"]) and table.groupby("unit")["true"].min().median() > 0
-    scores = life_evaluation.score(table, last_only=cut_short)
+    scores = life_scores.score(table, last_only=cut_short)
     if options["form"] == "json":
         show_json(scores)
     elif options["form"] == "csv":
@@ -92,18 +94,18 @@ def tune(**options: Any) -> None:
     import pandas as pd
 
     from refmodel.cli import inputs
-    from refmodel.pipeline.life_evaluation import Groundwork
+    from refmodel.pipeline.learning import training_sets
     from refmodel.prognostics import tuning
-    from refmodel.prognostics.ensemble import Recipe
+    from refmodel.prognostics.ensemble import EnsembleOptions
 
     output = options["output"] or "parameters.json"
     inputs.protect(output, options, (".json",))
     parts, settings = inputs.parts(options), inputs.settings(options)
-    describer, examples = Groundwork.lay(parts, settings).examples()
-    recipe = Recipe(describer.horizon, settings.loss, device=settings.device)
+    ((describer, examples),) = training_sets(parts.sample, settings)
+    ensemble = EnsembleOptions(describer.horizon, settings.loss, device=settings.device)
     journal = Path(output).with_suffix(".journal")
     search = tuning.tune(
-        examples, recipe, options["trials"], settings.seed, journal, parts.spread, options["workers"] or 2
+        examples, ensemble, options["trials"], settings.seed, journal, parts.spread, options["workers"] or 2
     )
     files.write_text(output, json.dumps(search.best_params, indent=2) + "\n")
     measure = "rmse_capped" if settings.loss == "squared" else "mean_s_score_capped"
@@ -124,11 +126,11 @@ def tune(**options: Any) -> None:
 def study(**options: Any) -> None:
     """Score every seed with no fault information, with PC2, and with the diagnosis."""
     from refmodel.cli import inputs
-    from refmodel.pipeline import life_evaluation
+    from refmodel.pipeline.evaluation import study as life_study
 
     fleet = inputs.fleet(options)
     test = inputs.test_fleet(options, fleet) if options["test"] else None
-    found = life_evaluation.study(fleet, test, inputs.settings(options), options["folds"])
+    found = life_study.study(fleet, test, inputs.settings(options), options["folds"])
     if options["form"] == "json":
         show_json({"seeds": found.seeds.to_dict("records"), "gains": found.gains.to_dict("records")})
         return

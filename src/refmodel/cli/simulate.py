@@ -44,9 +44,9 @@ def command(output: str, engines: int, flights: int, seed: int, **options: Any) 
     import pandas as pd
 
     from refmodel import parallel
-    from refmodel.data.recordings import recordings
-    from refmodel.data.simulator import simulate
-    from refmodel.data.writing import write_table
+    from refmodel.data.io.writing import write_table
+    from refmodel.data.simulation.recordings import recordings
+    from refmodel.data.simulation.simulator import simulate
     from refmodel.progress import track
 
     logs = {name: options.pop(name) for name in ("findings", "events")}

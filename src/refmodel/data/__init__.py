@@ -1,1 +1,1 @@
-"""From files to checked flights, condition indicators, bins and folds."""
+"""From files to checked flights, and from their readings to condition indicators."""

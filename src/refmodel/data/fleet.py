@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from refmodel.data import dates
-from refmodel.data.codes import Column, as_numbers
-from refmodel.data.timeline import Memory, Timeline
+from refmodel.data.columns import Column, as_numbers
+from refmodel.data.io import dates
+from refmodel.data.timeline import NEVER, Memory, Timeline
 from refmodel.errors import InputError, located
 from refmodel.models.roles import Roles
 from refmodel.names import choose, key
@@ -28,8 +28,8 @@ class Fleet:
     engine: np.ndarray  # Position in `units`.
     cycle: np.ndarray
     row: np.ndarray  # In the file, for messages.
-    conditions: np.ndarray
-    sensors: np.ndarray
+    conditions: np.ndarray  # Flights x conditions.
+    sensors: np.ndarray  # Flights x sensors. NaN where a reading is missing.
     categories: dict[str, pd.Categorical]
     labels: np.ndarray  # Position in `classes`, or UNLABELLED.
     classes: tuple[str, ...] = ()  # The healthy label comes first.
@@ -75,7 +75,7 @@ class Fleet:
     def age(self, memory: Memory | None = None) -> np.ndarray:
         """Cycles since new, or since the last overhaul."""
         overhauls = Timeline(self.engine, self._latest(EVENT_KINDS[2:]), memory, "overhaul")
-        overhauled = np.zeros(len(self), bool) if self.last_event is None else self.last_event[:, 2] > -1e17
+        overhauled = np.zeros(len(self), bool) if self.last_event is None else self.last_event[:, 2] > NEVER
         begun = np.isnan(overhauls.previous("cycle", self.cycle))
         before = Timeline(self.engine, None, memory, "flown").previous("cycle", self.cycle)
         born = np.where(overhauled & ~np.isnan(before), self.cycle - 1, np.minimum(self.cycle - 1, 0))

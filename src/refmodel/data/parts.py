@@ -9,12 +9,15 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
-from refmodel.data import cells
 from refmodel.data.fleet import Fleet
-from refmodel.data.reading import read_fleet
-from refmodel.data.tables import Table, parquet_column, parquet_files, read_table
-from refmodel.errors import InputError, muted
+from refmodel.data.io import cells
+from refmodel.data.io.tables import Source, Table, parquet_column, parquet_files, read_table
+from refmodel.data.loading.reading import read_fleet
+from refmodel.data.loading.role_options import Names
+from refmodel.errors import InputError, UnmatchedEngines, muted
 from refmodel.files import PathLike
 from refmodel.models.roles import Roles
 from refmodel.names import hash_of, key
@@ -23,12 +26,31 @@ from refmodel.progress import track
 R = TypeVar("R")
 Spread = Callable[[Callable[[Any], Any], list[Any]], Iterable[Any]]  # Like `map`, perhaps over a cluster.
 SAMPLE_FLIGHTS = 120_000
-_PART_CELLS = 1_500_000
+_PART_CELLS = 1_500_000  # Flights x (features + classes) in a part: about 12 MB for each array of them.
 _LEAST_PER_CLASS = 10  # Engines in the sample.
 
 
 @dataclass(frozen=True)
 class Parts:
+    """A fleet that may be larger than memory. It stands in for a `Fleet` in `learn`, `diagnose` and `evaluate`.
+
+    Make one with `Parts.from_folder`.
+
+    Parameters
+    ----------
+    source, roles, simulated : As on a `Fleet`.
+    loaders : A function per part, which reads it.
+    spread : From `cluster`, or None to work in this process.
+    on_disk : Whether the parts are files.
+
+    Examples
+    --------
+    >>> from refmodel import Parts, simulate
+    >>> simulate(engines=3, flights=20).flights.to_parquet("fleet", partition_cols=["unit"])
+    >>> len(Parts.from_folder("fleet").loaders)
+    3
+    """
+
     source: str
     roles: Roles
     simulated: bool
@@ -38,15 +60,46 @@ class Parts:
 
     @staticmethod
     def of(fleet: "Fleet | Parts") -> "Parts":
+        """A fleet in memory, cut into parts. Parts stay as they are."""
         if isinstance(fleet, Parts):
             return fleet
         return Parts(fleet.source, fleet.roles, fleet.simulated, [partial(fleet.take, rows) for rows in chunks(fleet)])
 
     @staticmethod
-    def from_folder(folder: PathLike, spread: Spread | None = None, **options: Any) -> "Parts":
-        """`options` are those of `read_fleet`. Files that share an engine are read together."""
+    def from_folder(
+        folder: PathLike,
+        spread: Spread | None = None,
+        *,
+        like: Roles | None = None,
+        unit: str | None = None,
+        cycle: str | None = None,
+        label: str | None = None,
+        nominal: str | None = None,
+        conditions: Names = None,
+        indicators: Names = None,
+        features: Names = None,
+        categorical: Names = None,
+        failed: str | None = None,
+        phase: str | None = None,
+        run_to_failure: bool = False,
+        findings: Source | None = None,
+        events: Source | None = None,
+        encoding: str = "utf-8",
+        learning: bool = True,
+        monitors: Sequence[str] = (),
+    ) -> "Parts":
+        """Open a folder of Parquet files, without reading them all. Files that share an engine are read together.
+
+        Parameters
+        ----------
+        folder : The folder.
+        spread : From `cluster`, to work on the parts side by side.
+        like, unit, cycle, label, nominal, conditions, indicators, features, categorical, failed, phase,
+        run_to_failure, findings, events, encoding, learning, monitors : As for `read_fleet`.
+        """
+        options = {name: value for name, value in locals().items() if name not in ("folder", "spread")}
         paths = parquet_files(Path(folder).resolve())
-        with muted("no flights here"):
+        with muted(UnmatchedEngines):
             first = read_fleet(paths[0], **options)
         roles = first.roles
         if roles.unit is None:
@@ -56,6 +109,7 @@ class Parts:
         return Parts(str(folder), roles, first.simulated, loaders, spread, on_disk=True)
 
     def map(self, work: Callable[[Fleet], R], description: str) -> Iterator[R]:
+        """`work` on each part in turn, under a progress bar with this description."""
         spread = self.spread if self.spread and self.on_disk else map
         jobs = spread(partial(_run, work), list(self.loaders))
         return track(jobs, description, len(self.loaders)) if len(self.loaders) > 1 else iter(jobs)
@@ -78,6 +132,7 @@ class Parts:
 
     @property
     def sampled(self) -> bool:
+        """Whether `sample` leaves any flight out."""
         return len(self.sample) < self.census["flights"].sum()
 
 
@@ -118,18 +173,21 @@ def _run(work: Callable[[Fleet], R], loader: Callable[[], Fleet]) -> R:
 def _load(paths: list[Path], options: dict[str, Any]) -> Fleet:
     tables = [read_table(path) for path in paths]
     frame = tables[0].frame if len(tables) == 1 else pd.concat([table.frame for table in tables])
-    with muted("no flights here"):
+    with muted(UnmatchedEngines):
         return read_fleet(Table(frame, " + ".join(map(str, paths[:3]))), **options)
 
 
 def _sharing_engines(paths: list[Path], unit: str) -> list[list[Path]]:
-    group = np.arange(len(paths))
-    owner: dict[str, int] = {}
-    for at, path in enumerate(paths):
-        names = cells.names(parquet_column(path, unit)).categories
-        for other in {owner.setdefault(key(name), at) for name in names}:
-            group[group == group[at]] = group[other]
-    return [[paths[at] for at in np.flatnonzero(group == number)] for number in np.unique(group)]
+    """The files in groups, so that all flights of an engine are in one group."""
+    first_file: dict[str, int] = {}
+    pairs = {
+        (at, first_file.setdefault(key(name), at))
+        for at, path in enumerate(paths)
+        for name in cells.names(parquet_column(path, unit)).categories
+    }
+    graph = sparse.coo_array((np.ones(len(pairs)), np.array([*pairs], int).reshape(-1, 2).T), (len(paths),) * 2)
+    count, group = connected_components(graph, directed=False)
+    return [[paths[at] for at in np.flatnonzero(group == number)] for number in range(count)]
 
 
 def _census(fleet: Fleet) -> pd.DataFrame:

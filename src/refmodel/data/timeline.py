@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-_PIECE = 512
+NEVER = -1e18  # The time of an event that has not happened. It is finite, so that differences stay numbers.
+_PIECE = 512  # Rows of a long run that are filtered side by side with the other pieces.
 
 
 @dataclass
@@ -33,7 +34,7 @@ class Timeline:
         if memory is not None and memory.known is not None:
             self._resumed = memory.known[engine[self._engine_starts]]
         if memory is not None:
-            era = np.full(len(engine), -1e18) if era is None else era
+            era = np.full(len(engine), NEVER) if era is None else era
             if memory.known is not None and self._resumed.any():
                 earlier = memory.before[f"{name}.era"][engine]
                 self._resumed &= (era <= earlier)[self._engine_starts]

@@ -31,3 +31,8 @@ class Diagnosis:
     @property
     def unknown(self) -> np.ndarray:
         return self.verdict == len(self.classes)
+
+    @property
+    def faulty(self) -> np.ndarray:
+        """The flights on which a known fault is named."""
+        return (self.verdict > 0) & ~self.unknown

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import pairwise
 
-from refmodel.models.arrays import Array
+from refmodel.models.storage.arrays import Array
 
 NO_PARENT = -1
 

@@ -4,9 +4,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from refmodel.models import yaml_file
 from refmodel.models.reference import Monitor, Threshold
-from refmodel.models.yaml_file import FORMAT, Entry, Number, Probability
+from refmodel.models.storage import yaml_file
+from refmodel.models.storage.yaml_file import FORMAT, Entry, Number, Probability
 from refmodel.names import key
 
 _SPELLINGS = dict.fromkeys(("accepted", "yes", "y", "true"), "accept") | dict.fromkeys(

@@ -13,7 +13,25 @@ from refmodel.errors import DataNote, InputError, note
 
 @contextmanager
 def cluster(workers: int | None = None, scheduler: str | None = None, memory_limit: str = "auto") -> Iterator[Spread]:
-    """A `map` over a running cluster, or over local worker processes that listen on this machine alone."""
+    """Work on a Dask cluster for the length of a `with` block. It needs the `dask` extra.
+
+    Parameters
+    ----------
+    workers : Start so many local processes, which listen on this machine alone.
+    scheduler : The address of a running cluster to use instead.
+    memory_limit : Per local worker, such as "2GB".
+
+    Yields
+    ------
+    A function like `map`, to give to `Parts.from_folder`.
+
+    Examples
+    --------
+    >>> from refmodel import cluster
+    >>> with cluster(workers=1) as spread:
+    ...     list(spread(abs, [-1, -2]))
+    [1, 2]
+    """
     try:
         from distributed import Client, LocalCluster
     except ImportError:
@@ -65,4 +83,4 @@ def _same(work: Callable[[Any], Any]) -> Callable[[Any], Any]:
 
 def _noted(job: Any, work: Callable[[Any], Any]) -> tuple[Any, list[str]]:
     with warnings.catch_warnings(record=True, action="always") as caught:
-        return work(job), [str(warning.message) for warning in caught if warning.category is DataNote]
+        return work(job), [str(warning.message) for warning in caught if issubclass(warning.category, DataNote)]

@@ -9,18 +9,19 @@ from refmodel.models.network import Network
 from refmodel.models.roles import Roles
 from refmodel.names import choose, find, key
 from refmodel.pipeline import learning
-from refmodel.pipeline.model import FleetModel
+from refmodel.pipeline.fleet_model import FleetModel
+from refmodel.pipeline.labelling.labels import labelled
 from refmodel.pipeline.settings import Settings
-from refmodel.reasoner import graphs
-from refmodel.reasoner.reference.model import ReferenceModel
+from refmodel.reasoner.export import graphs
+from refmodel.reasoner.reference.reference_model import ReferenceModel
 
 
 def learn_to_draw(fleet: Fleet, settings: Settings, fault: str = "all") -> FleetModel:
     """Networks for all faults, or for one against nominal."""
-    fleet = learning.labelled(Parts.of(fleet).sample, settings)
+    fleet = labelled(Parts.of(fleet).sample, settings)
     if key(fault) != "all":
         fleet = fleet.against_nominal(choose(fault, fleet.faults, "fault"))
-    return learning.with_diagnosers(fleet, settings, None)
+    return learning.fit_diagnosers(fleet, settings, None)
 
 
 def part_for(model: FleetModel | ReferenceModel, method: str | None) -> Network | ReferenceModel:

@@ -3,15 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from refmodel.data import cells
 from refmodel.data.fleet import Fleet
-from refmodel.data.tables import Source, read_table
-from refmodel.data.writing import restored
-from refmodel.errors import InputError
+from refmodel.data.io import cells
 from refmodel.models.diagnosis import Diagnosis
 from refmodel.models.forecast import Forecast
 from refmodel.models.validation import UNKNOWN
 from refmodel.names import choose, key
+from refmodel.pipeline.diagnose_options import DiagnoseOptions
 
 OTHER = "other"
 
@@ -52,6 +50,14 @@ def hypotheses(table: pd.DataFrame) -> list[str]:
     return [column[2:] for column in table.columns if column.startswith("p_")]
 
 
+def arranged(table: pd.DataFrame, nominal: str | None, options: DiagnoseOptions) -> pd.DataFrame:
+    """The table as it was asked for: in order, and about one fault or all."""
+    table = table.iloc[np.argsort(cells.names(table["unit"]).codes, kind="stable")].reset_index(drop=True)
+    one_fault = key(options.fault) != "all"
+    table = about(table, options.fault, nominal) if one_fault else table
+    return table if options.each_flight else worst_first(table, nominal, one_fault)
+
+
 def about(table: pd.DataFrame, fault: str, nominal: str | None) -> pd.DataFrame:
     """The table when only one fault is asked about: every other reads `other`."""
     faults = [name for name in hypotheses(table) if name != nominal]
@@ -65,38 +71,16 @@ def about(table: pd.DataFrame, fault: str, nominal: str | None) -> pd.DataFrame:
     )
 
 
-def worst_first(table: pd.DataFrame, nominal: str | None, asked: bool = False) -> pd.DataFrame:
+def worst_first(table: pd.DataFrame, nominal: str | None, one_fault: bool = False) -> pd.DataFrame:
     """By remaining life inside the horizon, then faults, unknowns and healthy engines, each by how sure it is."""
     standing = np.select([table["fault"] == nominal, table["fault"] == UNKNOWN], [2, 1], 0)
     doubt = table[f"p_{nominal}"] if nominal is not None else -table["probability"]
     keys = [doubt.fillna(0).round(6), standing]
     if "rul" in table:
         keys.append(table["rul"].where(table["beyond_horizon"] <= 0.5, np.inf).round(6))
-    if asked:
+    if one_fault:
         keys.append((standing > 0) | (table["fault"] == OTHER))
     return table.iloc[np.lexsort(keys)].reset_index(drop=True)
-
-
-def changes_since(table: pd.DataFrame, earlier: Source, nominal: str | None) -> pd.DataFrame:
-    """The engines with another fault than in an earlier table, a new alert, or a new suspect sensor."""
-    old = None if str(earlier).lower().endswith(".json") else read_table(earlier, ("unit", "fault"))
-    if old is None or not (old.column("unit") and old.column("fault") and old.column("probability")):
-        raise InputError(f"{earlier} is not an earlier diagnosis as `diagnose -o FILE.csv` writes it.")
-
-    def recalled(name: str) -> pd.Series:
-        texts = pd.Series(cells.names(old.frame[old.column(name)]), dtype=object).fillna("").map(restored)
-        units = pd.Series(cells.names(old.frame[old.column("unit")]), dtype=object).map(str).map(restored).map(key)
-        return table["unit"].map(key).map(texts.groupby(units).last())
-
-    was = recalled("fault").fillna(nominal or "")
-    new = table["fault"].map(key) != was.map(key)
-    if "alert" in table and old.column("alert"):
-        new |= table["alert"] & (recalled("alert").map(key) != "true")
-    if "suspect_sensor" in table and old.column("suspect_sensor"):
-        new |= (table["suspect_sensor"] != "") & (table["suspect_sensor"] != recalled("suspect_sensor"))
-    changed = table[new].copy()
-    changed.insert(3, "was", was[new])
-    return changed.reset_index(drop=True)
 
 
 def life_in_words(table: pd.DataFrame) -> list[str]:

@@ -9,17 +9,38 @@ from refmodel.reasoner.tan.options import NetworkOptions
 
 @dataclass(frozen=True)
 class Settings(NetworkOptions):
-    """The network's options, as in `TANClassifier`, and those of remaining life."""
+    """The choices in learning a fleet model.
+
+    Parameters
+    ----------
+    tree : False leaves the edges between features out of every network.
+    bins, edge_score, search, root, required, forbidden, priors : As for `TANClassifier`.
+    seed : Of the folds, the discovery of modes and the ensemble.
+    remaining_life : False leaves the forecast out.
+    horizon : Cycles to look ahead; by default 60% of the median life.
+    loss : "squared", or "nasa" for the more cautious S-score.
+    members : Of the XGBoost ensemble.
+    parameters : XGBoost's, as `rul tune` finds them.
+    device : "cpu" or "cuda".
+    mode_names : For fault modes that are discovered from failures, the most common first.
+    handoff : Whose diagnosis steers remaining life: "tan" or "reference".
+
+    Examples
+    --------
+    >>> from refmodel import Settings
+    >>> Settings(horizon=125, loss="nasa", required=[("T48", "T50")]).members
+    25
+    """
 
     seed: int = 0
     remaining_life: bool = True
     horizon: float | None = None
     loss: str = "squared"
     members: int = 25
-    parameters: Mapping[str, float] = field(default_factory=dict)  # XGBoost's, as `rul tune` finds them.
+    parameters: Mapping[str, float] = field(default_factory=dict)
     device: str = "cpu"
     mode_names: Sequence[str] = ()
-    handoff: str = "tan"  # Whose diagnosis steers remaining life: "tan" or "reference".
+    handoff: str = "tan"
 
     def __post_init__(self) -> None:
         super().__post_init__()

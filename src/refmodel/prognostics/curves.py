@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from refmodel.data.timeline import Timeline
-from refmodel.models.arrays import Array
+from refmodel.models.storage.arrays import Array
 
 # Each shape is (A, b) in (exp(A s^b) - 1) / (exp(A) - 1), where s is the share of life used.
 _SHAPES = np.array([(a, b) for b in (1, 1.5, 2.5) for a in np.geomspace(0.3, 14, 16)])
-_KEPT_SHAPES = 7
+_KEPT_SHAPES = 7  # Per mode. The posterior's cost grows with their number.
 _POOLING = 3  # Engines' worth of the whole fleet that is mixed into each mode.
 
 
@@ -23,7 +23,7 @@ def progress(used: np.ndarray, shapes: np.ndarray) -> np.ndarray:
 class FailedLives:
     """Every shape fitted to every life whose length is known."""
 
-    log_life: np.ndarray
+    log_life: np.ndarray  # Lives.
     likelihood: np.ndarray  # Lives x shapes.
     ends: np.ndarray  # Lives x shapes x factors x (start, end).
     recorded: np.ndarray  # The share of the life that had passed at the last flight.
@@ -51,12 +51,12 @@ class FailedLives:
 class Curve:
     """In its own axes, each factor's start and end are jointly Gaussian, given life and shape."""
 
-    share: float
-    life_centre: float
-    life_spread: float
-    shapes: Array
-    shape_prior: Array
-    axes: Array
+    share: float  # Of all failures.
+    life_centre: float  # The mean of log life,
+    life_spread: float  # and its standard deviation.
+    shapes: Array  # Shapes x (A, b).
+    shape_prior: Array  # Shapes.
+    axes: Array  # Factors x factors: the rotation into this mode's own axes.
     means: Array  # Covariates x factors x (start, end).
     precisions: Array  # Factors x 2 x 2.
 
@@ -67,12 +67,14 @@ class Curve:
         # A life that no curve describes, such as one with an unlogged repair, would blur them all.
         weight = weight * np.where(failed.misfit > 2 * np.median(failed.misfit[weight > 0]), 0.01, 1)
         weight *= (failed.recorded**8).clip(1e-3)  # A record that stops early says little about the end.
-        engines, weight = weight.sum() ** 2 / (weight**2).sum(), weight / weight.sum()
+        engines = weight.sum() ** 2 / (weight**2).sum()  # Kish's effective sample size.
+        weight = weight / weight.sum()
         kept, prior = _likely_shapes(failed.likelihood, weight)
         posterior = failed.likelihood[:, kept] * prior + 1e-300
         posterior *= weight[:, None] / posterior.sum(axis=1, keepdims=True)
         centre = float(weight @ failed.log_life)
         spread = float(np.sqrt(weight @ (failed.log_life - centre) ** 2)) + 0.02
+        # Weighted ridge regression of each start and end on the covariates; the intercept is not shrunk.
         design = covariates(failed.log_life - centre, _SHAPES[kept], prior)
         ends = failed.ends[:, kept].reshape(len(design), -1)
         share = posterior.reshape(-1, 1)
@@ -82,6 +84,7 @@ class Curve:
         left = ((ends - design @ means) * np.sqrt(share)).reshape(len(design), -1, 2)
         axes = np.linalg.eigh(left[..., 1].T @ left[..., 1])[1]  # Where a life ends matters most.
         left, means = (np.einsum("lfe,fg->lge", part.reshape(len(part), -1, 2), axes) for part in (left, means))
+        # Widened for having been estimated from few engines, and floored so that it can be inverted.
         covariance = np.einsum("lfa,lfb->fab", left, left) * (1 + 6 / engines) + 0.03 * np.eye(2)
         rate = (members.sum() + 0.1) / among.sum()
         return Curve(rate, centre, spread, _SHAPES[kept], prior, axes, means, np.linalg.inv(covariance))
@@ -104,7 +107,7 @@ def _likely_shapes(likelihood: np.ndarray, weight: np.ndarray) -> tuple[np.ndarr
         kept.append(int(merit.argmax()))
         mixture = np.maximum(mixture, likelihood[:, kept[-1]])
     prior = np.full(len(kept), 1 / len(kept))
-    for _ in range(20):
+    for _ in range(20):  # Expectation-maximisation, with 3% spread evenly so that no shape dies out.
         posterior = likelihood[:, kept] * prior + 1e-300
         prior = 0.97 * weight @ (posterior / posterior.sum(axis=1, keepdims=True)) + 0.03 / len(kept)
     return np.array(kept), prior

@@ -19,7 +19,7 @@ if TYPE_CHECKING:  # It takes a second to import, so each function that needs it
     import xgboost
 
 EARLY, LATE = 13.0, 10.0  # Cycles of error that cost the same in NASA's S-score.
-_LARGEST_EXPONENT = 8.0
+_LARGEST_EXPONENT = 8.0  # Of the S-score as a loss. Unbounded, one large error overflows every gradient.
 DEFAULTS = {
     "n_estimators": 200,
     "max_depth": 4,
@@ -35,7 +35,7 @@ SCALE = 100.0  # Targets are in % of the horizon, the size for which gamma and a
 
 
 @dataclass(frozen=True)
-class Recipe:
+class EnsembleOptions:
     horizon: float
     loss: str = "squared"
     parameters: Mapping[str, float] = field(default_factory=dict)
@@ -47,7 +47,7 @@ class Recipe:
 class Examples:
     """The first feature is the curves' own forecast, which the trees correct."""
 
-    features: np.ndarray
+    features: np.ndarray  # Examples x features.
     remaining: np.ndarray  # In horizons, not capped.
     weight: np.ndarray
     fold: np.ndarray
@@ -111,7 +111,7 @@ def _starting_point(features: np.ndarray) -> np.ndarray:
     return (features[:, 0] + 0.7) / 2
 
 
-def train_members(examples: Examples, recipe: Recipe, held_out: int, seeds: list[int]) -> list[bytes]:
+def train_members(examples: Examples, options: EnsembleOptions, held_out: int, seeds: list[int]) -> list[bytes]:
     """Members that never see the fold `held_out`, in XGBoost's own format."""
     import xgboost
 
@@ -124,18 +124,18 @@ def train_members(examples: Examples, recipe: Recipe, held_out: int, seeds: list
         weight=examples.weight[kept],
         base_margin=SCALE * _starting_point(features),
         max_bin=64,
-        nthread=recipe.threads,
+        nthread=options.threads,
     )
     settings: dict[str, Any] = DEFAULTS | {"min_child_weight": min(DEFAULTS["min_child_weight"], len(target) / 100)}
     settings |= {
-        **recipe.parameters,
-        "device": recipe.device,
-        "nthread": recipe.threads,
+        **options.parameters,
+        "device": options.device,
+        "nthread": options.threads,
         "max_bin": 64,
         "base_score": 0,
     }
     trees = int(settings.pop("n_estimators"))
-    objective = nasa_objective(recipe.horizon) if recipe.loss == "nasa" else None
+    objective = nasa_objective(options.horizon) if options.loss == "nasa" else None
     return [
         bytes(xgboost.train(settings | {"seed": seed}, data, trees, obj=objective).save_raw("ubj")) for seed in seeds
     ]

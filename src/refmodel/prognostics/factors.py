@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from refmodel.data.missing import fill_in, second_moment, whitener
+from refmodel.data.indicators.gaps import fill_in, second_moment, whitener
 from refmodel.data.timeline import Timeline
-from refmodel.models.arrays import Array
+from refmodel.models.storage.arrays import Array
 from refmodel.prognostics.history import History
 
-_MOST_FACTORS = 5
+_MOST_FACTORS = 5  # The posterior's cost grows with their number, and later ones are mostly noise.
 _LEAST_SIGNAL = 0.1  # A factor's variance, against that of noise.
 _NEIGHBOURS = 7  # Flights on each side that show a flight's health in fitting.
 
@@ -39,6 +39,7 @@ class Factors:
         return Factors(precision, factors.offsets, factors.projections @ unit)
 
     def scores(self, history: History) -> np.ndarray:
+        """Flights x factors."""
         return self._project(fill_in(history.residuals, self.precision), history.regime)
 
     def _project(self, values: np.ndarray, regime: np.ndarray) -> np.ndarray:
@@ -63,6 +64,7 @@ class Factors:
 
 
 def _neighbours(scores: np.ndarray, lives: Timeline) -> np.ndarray:
+    """Flights x factors: the mean of the flights on either side, without the flight itself."""
     rows = np.arange(len(scores))
     low = np.maximum(rows - _NEIGHBOURS, lives.starts[lives.run])
     high = np.minimum(rows + _NEIGHBOURS, lives.ends[lives.run])

@@ -4,33 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from refmodel.data.missing import known_mean, second_moment
-from refmodel.models.arrays import Array
+from refmodel.data.indicators.gaps import known_mean
 from refmodel.prognostics.history import History
+from refmodel.prognostics.pca import EndOfLifePCA
 
-_MOST_SENSORS = 24
+_MOST_SENSORS = 24  # Each gives three features; this bounds the ensemble's width.
 _LAST_CYCLES = 60  # Of a life, on which the PCA is fitted; fewer where lives are shorter than twice that.
-_FIRST_FLIGHTS = 20
-
-
-@dataclass(frozen=True)
-class EndOfLifePCA:
-    """Near failure, the first component follows wear and the second tells fault modes apart."""
-
-    centre: Array
-    components: Array  # Sensors x 2, with the sensors' scaling folded in.
-
-    @staticmethod
-    def fit(residuals: np.ndarray) -> "EndOfLifePCA":
-        centre = known_mean(residuals)
-        scale = np.sqrt(known_mean((residuals - centre) ** 2))
-        gain = 1 / np.where(scale > 1e-9, scale, np.inf)
-        axes = np.linalg.eigh(second_moment((residuals - centre) * gain))[1][:, ::-1][:, [0, min(1, len(gain) - 1)]]
-        axes = axes * np.where(centre * gain @ axes < 0, -1, 1)  # Wear is positive.
-        return EndOfLifePCA(centre, axes * gain[:, None])
-
-    def project(self, residuals: np.ndarray) -> np.ndarray:
-        return np.nan_to_num(residuals - self.centre) @ self.components
+_FIRST_FLIGHTS = 20  # Their mean is the level from which an engine's drift is measured.
 
 
 @dataclass(frozen=True)
@@ -48,7 +28,7 @@ class Features:
         return Features(tuple(sensors.tolist()), EndOfLifePCA.fit(history.residuals[late]))
 
     def running(self, history: History, rows: np.ndarray, horizon: float) -> np.ndarray:
-        """Age, and each sensor's running mean, deviation and slope."""
+        """Rows x features: age, and each sensor's running mean, deviation and slope."""
         values = history.residuals[:, self.sensors]
         time = history.age[:, None] / horizon
         known = ~np.isnan(values)
@@ -65,14 +45,14 @@ class Features:
         return np.hstack([time[rows], y, np.sqrt((yy - y**2).clip(0)), slope])
 
     def second_component(self, history: History, rows: np.ndarray) -> np.ndarray:
-        """PC2 and its running mean."""
+        """Rows x 2: PC2 and its running mean."""
         value, seen = self.pca.project(history.residuals)[:, 1], history.seen
         total, count = history.lives.total("pc2", np.column_stack([value, seen]))[rows].T
         return np.column_stack([np.where(seen, value, np.nan)[rows], total / np.maximum(count, 1)])
 
 
 def levels(scores: np.ndarray, rise: np.ndarray, history: History, rows: np.ndarray) -> np.ndarray:
-    """Each factor's smoothed level and drift, and the share of `rise` that they make."""
+    """Rows x features: each factor's smoothed level and drift, and the share of `rise` (rows x factors) made so far."""
     lives, seen = history.lives, history.seen[:, None]
     weighted = np.hstack([scores * seen, seen])
     early = lives.total("first", weighted * (lives.total("flights", seen) <= _FIRST_FLIGHTS))[rows]

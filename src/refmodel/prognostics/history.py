@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from refmodel.data.baseline import Baseline
 from refmodel.data.fleet import Fleet
+from refmodel.data.indicators.baseline import Baseline
 from refmodel.data.timeline import Memory, Timeline
 
 
@@ -14,18 +14,19 @@ class History:
     lives: Timeline
     age: np.ndarray
     regime: np.ndarray
-    residuals: np.ndarray
-    probabilities: np.ndarray  # From the diagnosis.
+    residuals: np.ndarray  # Flights x sensors, in units of noise.
+    probabilities: np.ndarray  # Flights x classes, from the diagnosis.
     rul: np.ndarray  # NaN where unknown.
     labels: np.ndarray
 
     @staticmethod
     def of(fleet: Fleet, baseline: Baseline, probabilities: np.ndarray, memory: Memory | None = None) -> "History":
+        residuals = baseline.residuals(fleet.conditions, fleet.sensors)
         return History(
             fleet.lives(memory),
             fleet.age(memory),
-            baseline.regimes.assign(fleet.conditions),
-            baseline.residuals(fleet.conditions, fleet.sensors),
+            residuals.regime,
+            residuals.values,
             probabilities,
             np.full(len(fleet), np.nan) if fleet.rul is None else fleet.rul,
             fleet.labels,

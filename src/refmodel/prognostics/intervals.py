@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from refmodel.models.arrays import Array
+from refmodel.models.storage.arrays import Array
 
 COVERAGE = 0.9
 _LEVELS = np.arange(1, 200) / 200
@@ -15,9 +15,9 @@ _WINDOW, _LEAST_ROWS = 0.04, 150  # The held-out forecasts nearest to each point
 class Calibration:
     """Everything is in horizons."""
 
-    points: Array
+    points: Array  # The forecasts at which the error was measured.
     errors: Array  # Points x levels: quantiles of the capped truth less the forecast.
-    beyond: Array
+    beyond: Array  # Points: the share of engines that outlived the horizon.
 
     @staticmethod
     def fit(predicted: np.ndarray, remaining: np.ndarray, weight: np.ndarray) -> "Calibration":

@@ -11,19 +11,19 @@ import numpy as np
 
 from refmodel import parallel
 from refmodel.data.timeline import Timeline
-from refmodel.models.arrays import Array
+from refmodel.models.storage.arrays import Array
 from refmodel.prognostics.curves import Curve, covariates, progress
 
-_LIFE_STEP, _KNOT_STEP = 1.015, 1.05
-_MOST_POINTS = 300
+_LIFE_STEP, _KNOT_STEP = 1.015, 1.05  # Ratios between neighbours. Both grids are finer than a forecast's error.
+_MOST_POINTS = 300  # In either grid, however widely lives vary.
 _QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
-_BLOCK = 24
+_BLOCK = 24  # Flights at once, whose grids then stay in cache.
 
 
 @dataclass(frozen=True)
 class LifeGrid:
-    lives: Array
-    knots: Array
+    lives: Array  # The lengths of life that are weighed, in cycles.
+    knots: Array  # The ages at which running sums are kept.
 
     @staticmethod
     def spanning(life: np.ndarray) -> "LifeGrid":
@@ -56,7 +56,7 @@ class LifeGrid:
         return lives.at(rows).total("knots", added)
 
 
-class _Mode:
+class _GriddedCurve:
     """One curve laid out on the grid: knots x (lives, shapes)."""
 
     def __init__(self, curve: Curve, grid: LifeGrid) -> None:
@@ -75,6 +75,8 @@ class _Mode:
     def log_joint(self, sums: np.ndarray, first_life: int) -> np.ndarray:
         """Rows x lives x shapes, with each factor's start and end integrated out."""
         ahead = np.s_[: sums.shape[2], first_life * self.shapes :]
+        # A reading is start x (1 - progress) + end x progress. These are the entries of that regression's 2 x 2 Gram
+        # matrix (young, cross, squared), each rows x (lives, shapes).
         scores = np.einsum("rfk,fg->grk", sums[:, :-3], self.curve.axes)
         along = sums[:, -3] @ self.values[ahead]
         squared = sums[:, -2] @ self.squares[ahead] + sums[:, -1] @ self.products[ahead]
@@ -100,21 +102,22 @@ class LifeModel:
     classes: tuple[int, ...]  # The diagnosis's class for each curve, or -1.
 
     @cached_property
-    def _modes(self) -> list[_Mode]:
-        return [_Mode(curve, self.grid) for curve in self.curves]
+    def _modes(self) -> list[_GriddedCurve]:
+        return [_GriddedCurve(curve, self.grid) for curve in self.curves]
 
     def summary(self, sums: np.ndarray, age: np.ndarray, probabilities: np.ndarray, horizon: float) -> np.ndarray:
         """In horizons: capped mean, spread and quantiles of remaining life; P(beyond); each mode's probability."""
         shares = np.array([curve.share for curve in self.curves])
         named = np.where(np.array(self.classes) >= 0, probabilities[:, self.classes], 0)
-        steered = 0.9 * (named + shares * (1 - named.sum(axis=1, keepdims=True)).clip(0)) + 0.1 * shares
+        # Flights x curves. A tenth goes by the modes' shares, so that a wrong diagnosis can be overruled.
+        mode_prior = 0.9 * (named + shares * (1 - named.sum(axis=1, keepdims=True)).clip(0)) + 0.1 * shares
         result = np.empty((len(age), len(_QUANTILES) + 3 + len(shares)))
         order = np.argsort(age, kind="stable")
         modes = self._modes
 
         def fill(block: slice) -> None:
             rows = order[block]
-            result[rows] = self._summary(modes, sums[rows], age[rows], steered[rows], horizon)
+            result[rows] = self._summary(modes, sums[rows], age[rows], mode_prior[rows], horizon)
 
         parallel.each(fill, parallel.blocks(len(age), _BLOCK), len(age) * 40_000)
         return result
@@ -125,7 +128,7 @@ class LifeModel:
         return summary[:, -len(rises) :] @ rises
 
     def _summary(
-        self, modes: list[_Mode], sums: np.ndarray, age: np.ndarray, steered: np.ndarray, horizon: float
+        self, modes: list[_GriddedCurve], sums: np.ndarray, age: np.ndarray, mode_prior: np.ndarray, horizon: float
     ) -> np.ndarray:
         lives = self.grid.lives
         age = np.minimum(age, lives[-2])[:, None]
@@ -137,7 +140,7 @@ class LifeModel:
         joint = np.array([mode.log_joint(sums[:, :, :knots], first) for mode in modes])
         joint[:, high == 0] = -np.inf
         weights = np.exp(joint - joint.max(axis=(0, 2, 3), keepdims=True)).sum(axis=3)
-        weights *= steered.T[:, :, None] * (high - low) / half_step
+        weights *= mode_prior.T[:, :, None] * (high - low) / half_step
         weights /= weights.sum(axis=(0, 2), keepdims=True)
         mass = weights.sum(axis=0)
         low = low / horizon

@@ -5,7 +5,7 @@ import pandas as pd
 
 from refmodel.prognostics.ensemble import EARLY, LATE
 
-ALPHA = 0.2
+ALPHA = 0.2  # The band of alpha-lambda accuracy, as a share of the true remaining life.
 
 
 def rmse(predicted: np.ndarray, true: np.ndarray) -> float:

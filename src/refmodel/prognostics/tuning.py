@@ -17,7 +17,7 @@ from refmodel.data.parts import Spread
 from refmodel.errors import InputError
 from refmodel.files import PathLike
 from refmodel.prognostics import ensemble, scores
-from refmodel.prognostics.ensemble import Examples, Recipe
+from refmodel.prognostics.ensemble import EnsembleOptions, Examples
 from refmodel.progress import track
 
 _SPACE = {
@@ -35,7 +35,7 @@ _SPACE = {
 
 def tune(
     examples: Examples,
-    recipe: Recipe,
+    options: EnsembleOptions,
     trials: int,
     seed: int,
     journal: PathLike | None = None,
@@ -46,7 +46,7 @@ def tune(
 
     Trials run `at_once` side by side, fold by fold, and one that trails the median is pruned.
     """
-    study = _study(examples, recipe, journal)
+    study = _study(examples, options, journal)
     done = len(study.get_trials(False, (TrialState.COMPLETE, TrialState.PRUNED)))
     study.sampler = optuna.samplers.TPESampler(seed=seed + done, constant_liar=True)
     if not done:
@@ -55,7 +55,7 @@ def tune(
         running = {study.ask(_SPACE): [] for _ in range(min(at_once, trials - start))}  # type: ignore[var-annotated]
         for step, fold in enumerate(np.unique(examples.fold).tolist()):
             jobs = [(fold, seed, trial.params) for trial in running]
-            results = (spread or parallel.lazily)(partial(_loss, examples, recipe), jobs)
+            results = (spread or parallel.lazily)(partial(_loss, examples, options), jobs)
             for trial, loss in list(zip(running, results, strict=True)):
                 running[trial].append(loss)
                 trial.report(float(np.mean(running[trial])), step)
@@ -67,11 +67,11 @@ def tune(
     return study
 
 
-def _study(examples: Examples, recipe: Recipe, journal: PathLike | None) -> optuna.Study:
+def _study(examples: Examples, options: EnsembleOptions, journal: PathLike | None) -> optuna.Study:
     """A study is named after its data, so a journal never mixes trials of different searches."""
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     warnings.filterwarnings("ignore", category=optuna.exceptions.ExperimentalWarning)
-    name = hashlib.sha256(examples.features.tobytes() + repr((recipe.horizon, recipe.loss)).encode()).hexdigest()[:16]
+    name = hashlib.sha256(examples.features.tobytes() + repr((options.horizon, options.loss)).encode()).hexdigest()[:16]
     try:
         storage = None
         if journal is not None:
@@ -93,14 +93,14 @@ def _study(examples: Examples, recipe: Recipe, journal: PathLike | None) -> optu
         ) from None
 
 
-def _loss(examples: Examples, recipe: Recipe, job: tuple[int, int, dict[str, Any]]) -> float:
+def _loss(examples: Examples, options: EnsembleOptions, job: tuple[int, int, dict[str, Any]]) -> float:
     """RMSE in cycles, or with the NASA loss the mean S-score, against capped labels."""
     fold, seed, parameters = job
-    (member,) = ensemble.train_members(examples, replace(recipe, parameters=parameters), fold, [seed])
+    (member,) = ensemble.train_members(examples, replace(options, parameters=parameters), fold, [seed])
     rows = (examples.fold == fold) & examples.whole
-    predicted = ensemble.predict([ensemble.load_member(member)], examples.features[rows])[0] * recipe.horizon
-    true = np.minimum(examples.remaining[rows], 1) * recipe.horizon
-    if recipe.loss == "squared":
+    predicted = ensemble.predict([ensemble.load_member(member)], examples.features[rows])[0] * options.horizon
+    true = np.minimum(examples.remaining[rows], 1) * options.horizon
+    if options.loss == "squared":
         return scores.rmse(predicted, true)
-    scale = ensemble.tolerance(recipe.horizon)
+    scale = ensemble.tolerance(options.horizon)
     return scores.s_score(predicted / scale, true / scale) / len(true)

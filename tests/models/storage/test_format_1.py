@@ -2,10 +2,10 @@
 
 import io
 import shutil
-from pathlib import Path
 
 import pandas as pd
 import pytest
+from planted import FIXTURES
 
 OPTIONS = "--method nb --priors fan=0.01,hpc=0.02 --within 10 --alert-budget 5"
 
@@ -13,7 +13,7 @@ OPTIONS = "--method nb --priors fan=0.01,hpc=0.02 --within 10 --alert-budget 5"
 @pytest.fixture
 def answers(reasoner):
     """Runs `diagnose` among copies of the stored files."""
-    shutil.copytree(Path(__file__).parents[2] / "fixtures/format-1", ".", dirs_exist_ok=True)
+    shutil.copytree(FIXTURES, ".", dirs_exist_ok=True)
     return lambda line: pd.read_csv(io.StringIO(reasoner(f"diagnose {line} --format csv").stdout))
 
 

@@ -9,7 +9,7 @@ from refmodel.models.diagnosis import Diagnosis
 from refmodel.models.reference import NOMINAL
 from refmodel.names import listing
 from refmodel.progress import track
-from refmodel.reasoner.persistence import fault_log_odds, held_since
+from refmodel.reasoner.monitoring.persistence import fault_log_odds, held_since
 from refmodel.reasoner.reference import w_algorithm
 from refmodel.reasoner.reference.links import INDICTS, SILENT, Links
 from refmodel.reasoner.reference.noisy_or import noisy_or

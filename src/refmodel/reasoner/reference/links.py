@@ -52,7 +52,7 @@ class Links:
 
     @cached_property
     def weights(self) -> np.ndarray:
-        """Each link's log-likelihood ratio, by state: exonerates, indicts, silent."""
+        """States x links: the log-likelihood ratio when the monitor exonerates, indicts or is silent."""
         with np.errstate(divide="ignore"):
             ratios = [self.escape, self.detection / self.false_alarm[self.monitor], np.ones(len(self.mode))]
             return np.log(ratios)

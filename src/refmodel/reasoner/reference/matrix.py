@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from refmodel.data import cells
-from refmodel.data.tables import Source, Table, read_table
+from refmodel.data.io import cells
+from refmodel.data.io.tables import Source, Table, read_table
 from refmodel.errors import located
 from refmodel.names import key
 

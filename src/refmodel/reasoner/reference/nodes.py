@@ -7,7 +7,7 @@ import numpy as np
 from refmodel import limits
 from refmodel.errors import InputError
 from refmodel.models.reference import NOMINAL
-from refmodel.reasoner.exchange import Node
+from refmodel.reasoner.export.exchange import Node
 from refmodel.reasoner.reference.links import SILENT, Links
 from refmodel.reasoner.reference.single_fault import single_fault
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from refmodel import parallel
 from refmodel.errors import ImpossibleEvidence
@@ -10,7 +12,7 @@ from refmodel.reasoner.reference.links import INDICTS, Links
 from refmodel.reasoner.reference.particles import sampled
 
 EXACT_MONITORS = 18  # In one connected group of indicting monitors.
-_STORED_CELLS = 2**23
+_STORED_CELLS = 2**23  # Forward values held at once: 64 MB.
 
 
 @dataclass(frozen=True)
@@ -45,21 +47,16 @@ def _connected(links: Links, live: np.ndarray) -> list[np.ndarray]:
     if not len(live):
         return []
     monitor, mode = (np.unique(end[live], return_inverse=True)[1] for end in (links.monitor, links.mode))
-    group = monitor
-    while True:
-        spread = group
-        for end in (mode, monitor):
-            least = np.full(len(live), len(live))
-            np.minimum.at(least, end, spread)
-            spread = least[end]
-        if (spread == group).all():
-            return [live[group == number] for number in np.unique(group)]
-        group = spread
+    size = monitor.max() + mode.max() + 2  # The graph's nodes are the monitors, and then the modes.
+    graph = sparse.csr_array((np.ones(len(live)), (monitor, monitor.max() + 1 + mode)), (size, size))
+    count, component = connected_components(graph, directed=False)
+    return [live[component[monitor] == number] for number in range(count)]
 
 
 def exact(prior: np.ndarray, trips: np.ndarray, leak: np.ndarray) -> tuple[np.ndarray, float]:
     """Marginals and ln P(all indict), by a forward and a backward pass over the subsets of tripped monitors.
 
+    `prior` is per mode and `leak` per monitor. `trips` is monitors x modes: the chance that the mode trips it.
     A mode linked to just one of the monitors acts like a false alarm of it, and needs no pass of its own.
     """
     lone = np.count_nonzero(trips, axis=0) == 1

@@ -9,12 +9,13 @@ import numpy as np
 
 from refmodel.errors import ImpossibleEvidence
 
-_PARTICLES, _MOST_CELLS = 20_000, 4_000_000
-_TRUST, _DOUBT = 0.7, 0.02
+_PARTICLES, _MOST_CELLS = 20_000, 4_000_000  # Fewer particles where there are many modes, to bound the memory.
+_LOOK_AHEAD_POWER = 0.7  # Below 1, since the look-ahead is rough and must not thin out a branch on its own.
+_LEAST_TRIP_CHANCE = 0.02  # Added in the look-ahead, since a cause not yet found may still explain a monitor.
 
 
 def sampled(prior: np.ndarray, trips: np.ndarray, leak: np.ndarray) -> tuple[np.ndarray, float]:
-    """Marginals and ln P(all indict). The answer is the same on every run."""
+    """Marginals and ln P(all indict), from the arguments of `noisy_or.exact`. The answer is the same on every run."""
     most = int(np.clip(_MOST_CELLS // len(prior), 500, _PARTICLES))
     rng = np.random.default_rng(0)
     # A mode that many monitors point to is asked first, and its monitors come first, so it is found early.
@@ -34,9 +35,9 @@ def sampled(prior: np.ndarray, trips: np.ndarray, leak: np.ndarray) -> tuple[np.
         total = branches.sum()
         if not total > 0:
             raise ImpossibleEvidence
-        promise = _promise(particles, trips[monitors[step + 1 :]], leak[monitors[step + 1 :]], linked).ravel()
-        kept, weights = _thinned(branches.ravel() / total * promise, most, rng.random())
-        weights = weights / promise[kept]
+        outlook = _look_ahead(particles, trips[monitors[step + 1 :]], leak[monitors[step + 1 :]], linked).ravel()
+        kept, weights = _thinned(branches.ravel() / total * outlook, most, rng.random())
+        weights = weights / outlook[kept]
         parent, cause = np.divmod(kept, causes.shape[1])
         unnoticed = before * (1 - chance) / np.maximum(1 - before * chance, 1e-300)
         order = np.arange(len(linked)) - cause[:, None]
@@ -46,17 +47,18 @@ def sampled(prior: np.ndarray, trips: np.ndarray, leak: np.ndarray) -> tuple[np.
     return (weights @ particles / weights.sum())[np.argsort(rank)], log_evidence
 
 
-def _promise(particles: np.ndarray, trips: np.ndarray, leak: np.ndarray, linked: np.ndarray) -> np.ndarray:
+def _look_ahead(particles: np.ndarray, trips: np.ndarray, leak: np.ndarray, linked: np.ndarray) -> np.ndarray:
     """A rough guess at how well each branch will explain the monitors to come. It only steers the thinning."""
-    tripped = -np.expm1(-(particles @ trips.T)) + leak + _DOUBT
+    tripped = -np.expm1(-(particles @ trips.T)) + leak + _LEAST_TRIP_CHANCE
     score = np.tile(np.log(tripped).sum(axis=1, keepdims=True), len(linked) + 1)
     for cause, mode in enumerate(linked):
         own = np.flatnonzero(trips[:, mode])
         score[:, cause] += np.log(np.maximum(trips[own, mode] / tripped[:, own], 1)).sum(axis=1)
-    return np.exp(np.maximum(_TRUST * (score - score.max()), -50))
+    return np.exp(np.maximum(_LOOK_AHEAD_POWER * (score - score.max()), -50))
 
 
 def _thinned(weights: np.ndarray, most: int, offset: float) -> tuple[np.ndarray, np.ndarray]:
+    """Fearnhead and Clifford's resampling: the branches that are kept, and their new weights."""
     if np.count_nonzero(weights) <= most:
         return np.flatnonzero(weights), weights[weights > 0]
     heavy = np.zeros(len(weights), bool)

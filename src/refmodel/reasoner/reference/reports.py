@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from refmodel.data.cells import EMPTY
-from refmodel.data.codes import Column, Columns, as_numbers
-from refmodel.errors import InputError, note
+from refmodel.data.columns import Column, Columns, as_numbers
+from refmodel.data.io.cells import EMPTY
+from refmodel.errors import CellError, InputError, note
 from refmodel.models.reference import Monitor, Threshold
 from refmodel.names import key, listing
 from refmodel.reasoner.reference.links import EXONERATES, INDICTS, SILENT
@@ -61,5 +61,5 @@ def _typed_states(name: str, column: Column, rows: np.ndarray) -> np.ndarray:
         try:
             states.append(state_of(value, name))
         except InputError as error:
-            raise InputError(f"row {rows[np.argmax(codes == code)]}: {error}") from None
+            raise CellError(f"row {rows[np.argmax(codes == code)]}: {error}") from None
     return np.array([*states, SILENT], np.int8)[codes]

@@ -11,7 +11,7 @@ from refmodel.names import choose
 from refmodel.reasoner.reference.links import EXONERATES, INDICTS, SILENT, Links
 from refmodel.reasoner.reference.w_algorithm import AmbiguityGroup, groups_for
 
-ISOLATED, CLEARED = 0.95, 0.05
+ISOLATED, CLEARED = 0.95, 0.05  # The probabilities from which a mode is "bad", and up to which it can be "good".
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ def single_fault(links: Links, states: np.ndarray) -> np.ndarray:
     sides = [(INDICTS, links.detection, alarm), (EXONERATES, 1 - links.detection, 1 - alarm)]
     ratios = [(state, _logs(given) - _logs(none)[:, links.monitor], none == 0) for state, given, none in sides]
     ratios = [(state, [links.matrix(part).T for part in ratio], never) for state, ratio, never in ratios]
+    # Probabilities of exactly 0 or 1 have no log, so their zero factors are counted apart.
     certain = any(never.any() or ratio[1].count_nonzero() for _, ratio, never in ratios) or prior[1].any()
     result = np.empty((len(states), len(links.modes) + 1))
 

@@ -52,10 +52,10 @@ class WReasoner:
             changed = {compound: joint} | {
                 m: s if joint == SILENT else SILENT for m, s in zip(members, own, strict=True)
             }
-        self.settle(changed)
+        self.set_states(changed)
         return self.groups()
 
-    def settle(self, states: Mapping[int, int]) -> None:
+    def set_states(self, states: Mapping[int, int]) -> None:
         """Set monitors' effective states, by position."""
         self._states.update(states)
         self._indicting = (self._indicting - states.keys()) | {at for at, s in states.items() if s == INDICTS}
@@ -85,7 +85,10 @@ class WReasoner:
         return groups
 
     def _candidates(self) -> tuple[dict[int, float], dict[int, dict[int, float]]]:
-        """Abduction finds the modes behind indicting monitors; the forward step visits their other monitors."""
+        """Abduction finds the modes behind indicting monitors; the forward step visits their other monitors.
+
+        Returns each such mode's log-odds after its exonerations, and the weight of each monitor that indicts it.
+        """
         links, standing, support = self.links, {}, {}
         for mode in sorted({mode for at in self._indicting for mode in links.mode[links.of(at)].tolist()}):
             own, prior = links.by_mode[mode], links.prior[mode]
@@ -120,7 +123,7 @@ class WReasoner:
 
 def groups_for(links: Links, states: np.ndarray, strict: bool = False) -> list[AmbiguityGroup]:
     reasoner = WReasoner(links, strict)
-    reasoner.settle(dict(enumerate(states.tolist())))
+    reasoner.set_states(dict(enumerate(states.tolist())))
     return reasoner.groups()
 
 

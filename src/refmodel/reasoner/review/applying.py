@@ -11,10 +11,10 @@ from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.resolver import VersionedResolver
 
 from refmodel.errors import InputError
-from refmodel.models import yaml_file
 from refmodel.models.proposals import Proposal, Proposals
 from refmodel.models.reference import ReferenceSpec
-from refmodel.reasoner.review.cases import revised
+from refmodel.models.storage import yaml_file
+from refmodel.reasoner.review.labelled_flights import revised
 
 
 class _AllText(VersionedResolver):

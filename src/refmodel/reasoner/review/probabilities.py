@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 from scipy.special import betainc
+from scipy.stats import false_discovery_control
 
 from refmodel.models.proposals import Change, Count, Kind, Proposal
 from refmodel.models.reference import NOMINAL, ReferenceSpec
 from refmodel.reasoner.reference.links import Links
-from refmodel.reasoner.review.cases import Cases, Rates
+from refmodel.reasoner.review.labelled_flights import LabelledFlights
+from refmodel.reasoner.review.rates import Rates
 
 EXPERT_FLIGHTS = 20  # What the expert's value is worth against the data.
 FALSE_DISCOVERIES = 0.02
@@ -24,33 +26,37 @@ def rounded(probability: float) -> float:
 
 def _at_least(rates: Rates, rate: np.ndarray) -> np.ndarray:
     """P(so many indictments or more), were `rate` the truth."""
-    hits = rates.rate * rates.worth
-    return np.where(hits > 0, betainc(np.maximum(hits, 1e-9), rates.worth - hits + 1, rate.clip(0, 1)), 1)
+    hits = rates.rate * rates.effective
+    return np.where(hits > 0, betainc(np.maximum(hits, 1e-9), rates.effective - hits + 1, rate.clip(0, 1)), 1)
 
 
 def _at_most(rates: Rates, rate: np.ndarray) -> np.ndarray:
-    return _at_least(Rates(rates.flights - rates.indicted, rates.flights, rates.worth), 1 - rate)
+    return _at_least(Rates(rates.flights - rates.indicted, rates.flights, rates.effective), 1 - rate)
 
 
 def _discoveries(p_values: np.ndarray, tested: np.ndarray) -> np.ndarray:
     """Benjamini and Hochberg's rule, against chance findings among many candidates."""
-    ordered = np.sort(p_values[tested])
-    passing = ordered[ordered <= FALSE_DISCOVERIES * np.arange(1, len(ordered) + 1) / max(len(ordered), 1)]
-    return tested & (p_values <= passing.max(initial=-1))
+    found = np.zeros(tested.shape, bool)
+    found[tested] = false_discovery_control(p_values[tested].clip(0, 1)) <= FALSE_DISCOVERIES
+    return found
 
 
-def link_proposals(spec: ReferenceSpec, cases: Cases, settled: set[str]) -> Iterator[Proposal]:
+def link_proposals(spec: ReferenceSpec, labelled: LabelledFlights, settled: set[str]) -> Iterator[Proposal]:
     """`settled` are the monitors that other proposals already replace."""
     links = Links(spec.failure_modes, spec.monitors)
     classes = [NOMINAL, *spec.failure_modes]
-    rates = Rates.of(links.effective(cases.states(spec, spec.monitors)), cases, len(classes))
+    rates = Rates.of(links.effective(labelled.states(spec, spec.monitors)), labelled, len(classes))
+    # Every array from here on is classes x monitors, with the healthy class first.
     believed = np.tile(links.false_alarm, (len(classes), 1))
     linked = np.zeros(rates.flights.shape, bool)
     believed[links.mode + 1, links.monitor] = links.detection
     linked[links.mode + 1, links.monitor] = True
-    refined = (rates.rate * rates.worth + EXPERT_FLIGHTS * believed) / (rates.worth + EXPERT_FLIGHTS)
+    refined = (rates.rate * rates.effective + EXPERT_FLIGHTS * believed) / (rates.effective + EXPERT_FLIGHTS)
     alarm = np.maximum(refined[0], rates.rate[0])
-    ceiling = alarm + 1.5 * np.sqrt((alarm + 1 / (rates.worth[0] + EXPERT_FLIGHTS)) / (rates.worth[0] + EXPERT_FLIGHTS))
+    # The false alarm is itself uncertain, so a missing link must stand clear of its upper end.
+    ceiling = alarm + 1.5 * np.sqrt(
+        (alarm + 1 / (rates.effective[0] + EXPERT_FLIGHTS)) / (rates.effective[0] + EXPERT_FLIGHTS)
+    )
     free = np.outer(
         [True, *(not mode.pinned for mode in spec.failure_modes.values())],
         [not m.pinned and n not in settled for n, m in spec.monitors.items()],
@@ -97,12 +103,14 @@ def link_proposals(spec: ReferenceSpec, cases: Cases, settled: set[str]) -> Iter
         )
 
 
-def fitted(spec: ReferenceSpec, states: np.ndarray, cases: Cases) -> tuple[dict[str, Any], dict[str, Count]]:
+def fit_monitor(
+    spec: ReferenceSpec, states: np.ndarray, labelled: LabelledFlights
+) -> tuple[dict[str, Any], dict[str, Count]]:
     """The probabilities and counts of a monitor that the expert has given none for."""
     classes = [NOMINAL, *spec.failure_modes]
-    rates = Rates.of(states[:, None], cases, len(classes))
+    rates = Rates.of(states[:, None], labelled, len(classes))
     alarm = (rates.indicted[0, 0] + 0.5) / (rates.flights[0, 0] + 1)
-    detection = ((rates.rate * rates.worth + alarm) / (rates.worth + 1))[:, 0]
+    detection = ((rates.rate * rates.effective + alarm) / (rates.effective + 1))[:, 0]
     real = (_at_least(rates, np.array(alarm))[:, 0] < 0.01) & (detection > alarm + _LEAST_LINK / 2)
     modes = [(c, name) for c, name in enumerate(classes) if c and real[c] and not spec.failure_modes[name].pinned]
     probabilities = {

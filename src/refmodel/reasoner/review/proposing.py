@@ -7,19 +7,19 @@ from pathlib import Path
 
 import numpy as np
 
-from refmodel.data.evidence import Indicators
 from refmodel.data.fleet import Fleet
 from refmodel.data.folds import assign_folds
+from refmodel.data.indicators.indicators import Indicators
 from refmodel.errors import InputError, note
-from refmodel.models import yaml_file
 from refmodel.models.network import Network
 from refmodel.models.proposals import Proposal, Proposals, Scores
 from refmodel.models.reference import NOMINAL, ReferenceSpec
+from refmodel.models.storage import yaml_file
 from refmodel.names import find, key, listing
 from refmodel.progress import track
-from refmodel.reasoner.reference.model import ReferenceModel
-from refmodel.reasoner.review import monitors, probabilities
-from refmodel.reasoner.review.cases import Cases, outcomes, posterior
+from refmodel.reasoner.reference.reference_model import ReferenceModel
+from refmodel.reasoner.review import compounds, probabilities, thresholds
+from refmodel.reasoner.review.labelled_flights import LabelledFlights, outcomes, posterior
 
 
 @dataclass(frozen=True)
@@ -28,18 +28,18 @@ class Review:
     proposals: Proposals
     folds: list[tuple[Scores, Scores]]  # Before and after all proposals.
     network: Network
-    cases: Cases
+    labelled: LabelledFlights
     indicators: Indicators | None  # A baseline that the model lacks and the proposals need.
 
 
-def propose(spec: ReferenceSpec, cases: Cases) -> list[Proposal]:
+def propose(spec: ReferenceSpec, labelled: LabelledFlights) -> list[Proposal]:
     def wanted(found: Iterable[Proposal]) -> list[Proposal]:
         return [proposal for proposal in found if proposal.id not in spec.rejected]
 
-    found = wanted(monitors.threshold_proposals(spec, cases))
-    found = wanted(probabilities.link_proposals(spec, cases, {p.change.monitor for p in found})) + found
-    found += monitors.compound_monitors(spec, cases, [p.change for p in found])
-    return found + list(monitors.new_monitors(spec, cases, [p.change for p in found]))
+    found = wanted(thresholds.threshold_proposals(spec, labelled))
+    found = wanted(probabilities.link_proposals(spec, labelled, {p.change.monitor for p in found})) + found
+    found += compounds.compound_monitors(spec, labelled, [p.change for p in found])
+    return found + list(thresholds.new_monitors(spec, labelled, [p.change for p in found]))
 
 
 def earlier_decisions(path: Path, spec: ReferenceSpec) -> list[Proposal]:
@@ -62,13 +62,13 @@ def review(
     accepted = [p.change for p in decided if p.decision == "accept"]
     fleet = in_model_classes(model, fleet)
     fold = assign_folds(fleet.labels, folds, fleet.engine, seed)
-    cases, indicators = _cases(model, fleet, np.ones(len(fleet), bool))
-    found = propose(spec, cases)
+    labelled, indicators = _labelled_flights(model, fleet, np.ones(len(fleet), bool))
+    found = propose(spec, labelled)
     repeated: Counter[str] = Counter()
     effects: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(4))
     table, ids = [], {proposal.id for proposal in found}
     for number in track(np.unique(fold).tolist(), "Reviewing fold by fold"):
-        own = _cases(model, fleet, fold != number)[0] if indicators else cases
+        own = _labelled_flights(model, fleet, fold != number)[0] if indicators else labelled
         held = fold[fleet.labels >= 0] == number
         again, test = propose(spec, own.take(~held)), own.take(held)
         before = outcomes(posterior(spec, [], test), test.labels)
@@ -80,19 +80,19 @@ def review(
         p.model_copy(
             update={
                 "stability": round(repeated[p.id] / len(table), 2),
-                "effect": _scores(effects[p.id], cases.labels),
+                "effect": _scores(effects[p.id], labelled.labels),
             }
         )
         for p in found
     ]
     judged = [p.model_copy(update={"decision": "accept"}) if p.change in accepted else p for p in judged] + refused
-    now, then = (_scores(np.sum([row[side] for row in table], axis=0), cases.labels) for side in (0, 1))
+    now, then = (_scores(np.sum([row[side] for row in table], axis=0), labelled.labels) for side in (0, 1))
     proposals = Proposals(model=spec.fingerprint(), data=data_title(fleet), before=now, after=then, proposals=judged)
     watched = [p.change.when.indicator for p in found if p.change.when]
     derived = model.needs_baseline(fleet) or any(not find(name, fleet.columns()) for name in watched)
-    network = monitors.monitor_tan(spec, cases, [name for name in watched if name in cases.readings])
+    network = compounds.monitor_tan(spec, labelled, [name for name in watched if name in labelled.readings])
     by_fold = [(_scores(b, labels), _scores(a, labels)) for b, a, labels in table if len(labels)]
-    return Review(spec, proposals, by_fold, network, cases, indicators if derived else None)
+    return Review(spec, proposals, by_fold, network, labelled, indicators if derived else None)
 
 
 def in_model_classes(model: ReferenceModel, fleet: Fleet) -> Fleet:
@@ -112,7 +112,9 @@ def data_title(fleet: Fleet) -> str:
     return ", ".join([Path(fleet.source).name, f"{len(fleet):,} flights", *marks])
 
 
-def _cases(model: ReferenceModel, fleet: Fleet, training: np.ndarray) -> tuple[Cases, Indicators | None]:
+def _labelled_flights(
+    model: ReferenceModel, fleet: Fleet, training: np.ndarray
+) -> tuple[LabelledFlights, Indicators | None]:
     """The labelled flights, and the baseline fitted to `training` if the model brings none."""
     indicators = None
     if model.indicators is None and fleet.roles.sensors:
@@ -122,7 +124,9 @@ def _cases(model: ReferenceModel, fleet: Fleet, training: np.ndarray) -> tuple[C
     skipped = set(map(key, (*fleet.roles.conditions, *model.state_columns)))
     readings = {n: c for n, c in own.columns(fleet).items() if isinstance(c, np.ndarray) and key(n) not in skipped}
     reports = dict(zip(model.links.monitors, np.ascontiguousarray(own.states(fleet).T), strict=True))
-    return Cases(fleet.labels.astype(int), fleet.engine, reports, readings).take(fleet.labels >= 0), indicators
+    return LabelledFlights(fleet.labels.astype(int), fleet.engine, reports, readings).take(
+        fleet.labels >= 0
+    ), indicators
 
 
 def _scores(sums: np.ndarray, labels: np.ndarray) -> Scores:

@@ -8,10 +8,10 @@ import numpy as np
 from scipy import sparse
 
 from refmodel import limits, parallel
-from refmodel.data.codes import Codes, rows_of
+from refmodel.reasoner.tan.codes import Codes, rows_of
 
 _BLOCK_ROWS = 64 * 1023  # The most rows whose count fits 16 bits.
-_CACHE_WORDS = 2**15
+_CACHE_WORDS = 2**15  # 256 kB of bits, which stay in the processor's cache.
 
 
 @dataclass(frozen=True)
@@ -21,8 +21,8 @@ class Counts:
     Counts add up: a fold's are the total less the held-out part, and a fleet's are the sum over its parts.
     """
 
-    sizes: np.ndarray
-    classes: np.ndarray
+    sizes: np.ndarray  # States of each feature.
+    classes: np.ndarray  # Rows of each class.
     singles: np.ndarray  # classes x states
     pairs: np.ndarray  # classes x states x states; empty for naive Bayes
 

@@ -5,31 +5,42 @@ from dataclasses import replace
 
 import numpy as np
 
-from refmodel.data.codes import Binning, Codes, Columns, encode
+from refmodel.data.columns import Columns
 from refmodel.errors import InputError
 from refmodel.models.network import NO_PARENT, Forest, Network, Variable
 from refmodel.names import choose
 from refmodel.reasoner.tan import scores
+from refmodel.reasoner.tan.codes import Binning, Codes, encode
 from refmodel.reasoner.tan.counts import Counts, count
+from refmodel.reasoner.tan.gaussian import fit_gaussian
 from refmodel.reasoner.tan.options import NetworkOptions
 
 BACK_OFF = 2.0  # Rows' worth of trust in a feature's parent-free distribution.
 
 
 def fit_network(columns: Columns, labels: np.ndarray, classes: Sequence[str], options: NetworkOptions) -> Network:
-    check_names(columns, options)
-    (variables,) = Binning(columns, labels, options.bins).variables()
-    counts = tally(variables, encode(variables, columns, len(labels)), labels, len(classes), options)
-    network = from_counts(counts, variables, classes, options)
-    unbinned = {name: column for name, column in columns.items() if name not in network.forest.names}
-    if not unbinned:
-        return network
-    from refmodel.reasoner.tan.gaussian import fit_gaussian
+    return fit_networks(columns, labels, classes, [options])[0]
 
-    for a, b in options.required:
+
+def fit_networks(
+    columns: Columns, labels: np.ndarray, classes: Sequence[str], variants: Sequence[NetworkOptions]
+) -> list[Network]:
+    """Several networks from one table of counts. The first variant settles the bins, and whether pairs are counted."""
+    first = variants[0]
+    check_names(columns, first)
+    (variables,) = Binning(columns, labels, first.bins).variables()
+    counts = count_variables(variables, encode(variables, columns, len(labels)), labels, len(classes), first)
+    networks = [from_counts(counts, variables, classes, options) for options in variants]
+    unbinned = {name: column for name, column in columns.items() if name not in networks[0].forest.names}
+    if not unbinned:
+        return networks
+    for a, b in first.required:
         if (choose(a, columns, "feature") in unbinned) != (choose(b, columns, "feature") in unbinned):
             raise InputError(f"the edge {a} - {b} joins a category to an unbinned number. Use bins.")
-    return replace(network, gaussian=fit_gaussian(unbinned, labels, len(classes), options))
+    return [
+        replace(network, gaussian=fit_gaussian(unbinned, labels, len(classes), options))
+        for network, options in zip(networks, variants, strict=True)
+    ]
 
 
 def check_names(columns: Columns, options: NetworkOptions) -> None:
@@ -38,7 +49,7 @@ def check_names(columns: Columns, options: NetworkOptions) -> None:
         choose(name, columns, "feature")
 
 
-def tally(
+def count_variables(
     variables: Sequence[Variable],
     codes: Codes,
     labels: np.ndarray,

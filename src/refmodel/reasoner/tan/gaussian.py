@@ -3,7 +3,7 @@
 import numpy as np
 
 from refmodel import parallel
-from refmodel.data.codes import Columns, as_numbers
+from refmodel.data.columns import Columns, as_numbers
 from refmodel.errors import InputError
 from refmodel.models.network import NO_PARENT, GaussianNodes
 from refmodel.reasoner.tan.options import NetworkOptions
@@ -52,6 +52,7 @@ def _moments(values: np.ndarray) -> tuple[np.ndarray, ...]:
 
 
 def gaussian_log_likelihood(nodes: GaussianNodes, columns: Columns) -> np.ndarray:
+    """Rows x classes."""
     raw = np.array([as_numbers(name, columns[name]) for name in nodes.forest.names])
     values = (raw - nodes.centre[:, None]) * nodes.scale[:, None]
     values[nodes.scale == 0] = np.nan
@@ -62,7 +63,11 @@ def gaussian_log_likelihood(nodes: GaussianNodes, columns: Columns) -> np.ndarra
 
 
 def _integrate(nodes: GaussianNodes, values: np.ndarray) -> np.ndarray:
-    """Pass exp(h x - j x^2 / 2) from the leaves up. A missing value is integrated out in closed form."""
+    """Classes x rows of log-likelihood, from features x rows of standardised values.
+
+    A node is N(a + b parent, v). Messages pass from the leaves up in information form, exp(h x - j x^2 / 2), in
+    which a missing value is integrated out in closed form.
+    """
     total = np.zeros((nodes.slope.shape[1], values.shape[1]))
     below: dict[int, np.ndarray] = {}
     for feature in reversed(nodes.forest.order):

@@ -7,9 +7,10 @@ from operator import add
 import numpy as np
 
 from refmodel import limits, parallel
-from refmodel.data.codes import Binning, Columns, encode, rows_of
+from refmodel.data.columns import Columns
+from refmodel.reasoner.tan.codes import Binning, encode, rows_of
 from refmodel.reasoner.tan.counts import Counts
-from refmodel.reasoner.tan.fitting import check_names, fit_network, from_counts, tally
+from refmodel.reasoner.tan.fitting import check_names, count_variables, fit_network, from_counts
 from refmodel.reasoner.tan.inference import coded_log_likelihood, log_likelihood, log_prior
 from refmodel.reasoner.tan.options import NetworkOptions
 
@@ -46,17 +47,17 @@ def _with_bins_per_fold(
     training = [fold != number for number in range(fold.max() + 1)]
     variables = binning.variables(training)
 
-    def judge(number: int) -> np.ndarray:
+    def log_joint_of_fold(number: int) -> np.ndarray:
         kept = training[number]
         codes = encode(variables[number], binning.columns, len(fold))
-        counts = tally(
+        counts = count_variables(
             variables[number], [column[kept] for column in codes], binning.labels[kept], len(classes), options
         )
         held = np.flatnonzero(~kept)
         network = from_counts(counts, variables[number], classes, options)
         return log_prior(network) + coded_log_likelihood(network, rows_of(codes, held), len(held))
 
-    return parallel.each(judge, range(len(training)), 8 * len(fold) * len(binning.columns))
+    return parallel.each(log_joint_of_fold, range(len(training)), 8 * len(fold) * len(binning.columns))
 
 
 def _with_fixed_bins(
@@ -69,14 +70,14 @@ def _with_fixed_bins(
     parts = parallel.each(lambda rows: rows_of(codes, rows), held, size)
 
     def own_counts(number: int) -> Counts:
-        return tally(variables, parts[number], binning.labels[held[number]], len(classes), options)
+        return count_variables(variables, parts[number], binning.labels[held[number]], len(classes), options)
 
-    def judge(number: int) -> np.ndarray:
+    def log_joint_of_fold(number: int) -> np.ndarray:
         network = from_counts(total - (kept[number] if kept else own_counts(number)), variables, classes, options)
         return log_prior(network) + coded_log_likelihood(network, parts[number], len(held[number]))
 
     # Wide tables count each fold twice rather than hold every fold's counts at once.
     roomy = len(held) * len(classes) * sum(v.size for v in variables) ** 2 < limits.COUNT_CELLS // 16
     kept = parallel.each(own_counts, range(len(held)), size) if roomy else []
-    total = reduce(add, kept) if kept else tally(variables, codes, binning.labels, len(classes), options)
-    return parallel.each(judge, range(len(held)), size)
+    total = reduce(add, kept) if kept else count_variables(variables, codes, binning.labels, len(classes), options)
+    return parallel.each(log_joint_of_fold, range(len(held)), size)

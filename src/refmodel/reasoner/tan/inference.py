@@ -5,8 +5,9 @@ from collections import defaultdict
 import numpy as np
 
 from refmodel import parallel
-from refmodel.data.codes import Codes, Columns, encode
+from refmodel.data.columns import Columns
 from refmodel.models.network import NO_PARENT, Network
+from refmodel.reasoner.tan.codes import Codes, encode
 from refmodel.reasoner.tan.gaussian import gaussian_log_likelihood
 
 _BLOCK_CELLS = 2**16  # Rows x classes that stay in cache.
@@ -32,6 +33,7 @@ def normalised(log_joint: np.ndarray) -> np.ndarray:
 
 
 def coded_log_likelihood(network: Network, codes: Codes, rows: int) -> np.ndarray:
+    """Rows x classes, from the discrete features alone."""
     result = np.zeros((rows, len(network.classes)))
     sizes = [variable.size for variable in network.variables]
     lookups = _lookups(network, sizes, merge_up_to=min(2048, len(result) // 8, 2**14 // result.shape[1]))

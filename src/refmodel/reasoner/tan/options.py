@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from refmodel.data.codes import Bins
 from refmodel.errors import InputError
+from refmodel.reasoner.tan.codes import Bins
 
 Edges = Sequence[tuple[str, str]]
 

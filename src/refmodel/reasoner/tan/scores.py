@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from refmodel.data.bins import xlogx
+from refmodel.reasoner.tan.bins import xlogx
 from refmodel.reasoner.tan.counts import Counts
 
-ALPHA = 0.5
+ALPHA = 0.5  # Jeffreys' prior count for each state, as in Weka.
 
 
 def bic_gains(counts: Counts) -> np.ndarray:
-    """Rows times conditional mutual information, less the price of the added parameters.
+    """Features x features: rows times conditional mutual information, less the price of the added parameters.
 
     Each pair is scored on the rows that have both. A parameter is priced by the rows of its own class,
     and a state that a class never shows adds none.

@@ -16,7 +16,7 @@ def no_edges(names: Sequence[str]) -> Forest:
 
 
 def grow_forest(names: Sequence[str], gains: np.ndarray, relevance: np.ndarray, options: NetworkOptions) -> Forest:
-    """Each tree's root is its most relevant feature; the earlier column wins a tie."""
+    """`gains` is parents x children. Each tree's root is its most relevant feature; the earlier column wins a tie."""
     ranking = np.argsort(-relevance.round(6), kind="stable").tolist()
     root = find(options.root, names) if options.root is not None else None
     if root is not None:

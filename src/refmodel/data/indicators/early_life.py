@@ -1,0 +1,22 @@
+"""A baseline without labels: the first flights of each life stand for health."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from refmodel.data.fleet import UNLABELLED, Fleet
+from refmodel.data.indicators.baseline import Baseline
+
+EARLY_SHARE = 0.25  # The share of a life that is taken to be healthy until onsets are known.
+
+
+def early_labels(fleet: Fleet) -> Fleet:
+    """For a baseline that needs no labels: the first flights of each life stand for health."""
+    lives = fleet.lives()
+    early = lives.position < np.maximum(EARLY_SHARE * lives.lengths, 2)[lives.run]
+    roles = replace(fleet.roles, nominal="nominal")
+    return replace(fleet, roles=roles, classes=("nominal",), labels=np.where(early, 0, UNLABELLED))
+
+
+def early_baseline(fleet: Fleet) -> Baseline:
+    return Baseline.fit(early_labels(fleet))

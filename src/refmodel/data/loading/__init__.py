@@ -1,0 +1,1 @@
+"""From cells to a checked `Fleet`: roles, maintenance records and cruise means."""

@@ -1,0 +1,141 @@
+"""Shop findings and the maintenance log, laid onto a fleet's flights."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from refmodel.data.fleet import EVENT_KINDS, UNLABELLED, Fleet
+from refmodel.data.io import cells, dates
+from refmodel.data.io.tables import Source, Table, read_table
+from refmodel.data.timeline import NEVER
+from refmodel.errors import EmptyTable, InputError, UnmatchedEngines, located, note
+from refmodel.names import key, listing
+
+_UNIT = ("unit", "engine", "esn")
+_WHEN = ("cycle", "flight", "cycle of removal", "removal", "removed", "date", "date of removal")
+_CAUSE, _KIND = ("fault", "cause", "finding"), ("kind", "event", "action", "type")
+_NO_FAULT = {"nominal", "none", "nff", "no fault found", "ok", "healthy"}
+
+
+@dataclass(frozen=True)
+class _Entries:
+    """The rows of a log or of findings, for the engines that have flights."""
+
+    engine: np.ndarray  # Entries: position in the fleet's units.
+    when: np.ndarray  # Entries: a cycle, or days since 1970.
+    what: np.ndarray  # Entries: the kind of event, or the fault found.
+    flown: np.ndarray  # Flights: each one's time, on the scale of `when`.
+
+
+def with_events(fleet: Fleet, source: Source, encoding: str) -> Fleet:
+    entries = _entries(fleet, source, _KIND, encoding, EVENT_KINDS)
+    if entries is None:
+        return fleet
+    kinds = np.array([key(kind) for kind in entries.what], object)
+    marks = [_last_event(fleet, entries, kinds == kind, same_flight_apart=True) for kind in EVENT_KINDS]
+    return replace(fleet, last_event=np.column_stack(marks))
+
+
+def with_findings(fleet: Fleet, source: Source, encoding: str) -> Fleet:
+    """Mark each removal with its cause. Onsets are inferred later; until then every flight counts as healthy."""
+    entries = _entries(fleet, source, _CAUSE, encoding)
+    if entries is None:
+        raise InputError(f"{source}: there are no findings below the header.")
+    nominal = fleet.roles.nominal or "nominal"
+    faulty = np.array([key(cause) not in {*_NO_FAULT, key(nominal)} for cause in entries.what], bool)
+    classes = (nominal, *sorted(set(entries.what[faulty]), key=key))
+    removal = np.full(len(fleet), UNLABELLED, np.int16)
+    starts, ends = fleet.engines.starts, fleet.engines.ends
+    for engine, when, cause in zip(entries.engine[faulty], entries.when[faulty], entries.what[faulty], strict=True):
+        row = starts[engine] + np.searchsorted(entries.flown[starts[engine] : ends[engine] + 1], when, "right") - 1
+        if when - entries.flown[ends[engine]] > np.ptp(entries.flown[starts[engine] : ends[engine] + 1]):
+            note(f"A finding for engine {fleet.units[engine]} comes long after its flights. Check its date or cycle.")
+        if row < starts[engine]:
+            note(f"A finding for engine {fleet.units[engine]} predates its flights, and is left out.")
+        elif removal[row] not in (UNLABELLED, classes.index(cause)):
+            causes = f"{classes[removal[row]]} and {cause}"
+            raise InputError(f"{source}: one removal of {fleet.units[engine]} has {causes}. Keep the main cause.")
+        else:
+            removal[row] = classes.index(cause)
+    events = np.full((len(fleet), len(EVENT_KINDS)), NEVER) if fleet.last_event is None else fleet.last_event.copy()
+    events[:, 1] = np.maximum(events[:, 1], _last_event(fleet, entries, faulty, same_flight_apart=False))
+    roles = replace(fleet.roles, label=None, nominal=nominal)
+    labels = np.zeros(len(fleet), np.int16)
+    return replace(fleet, roles=roles, classes=classes, labels=labels, removal=removal, last_event=events)
+
+
+def _last_event(fleet: Fleet, entries: _Entries, chosen: np.ndarray, same_flight_apart: bool) -> np.ndarray:
+    """A number per flight that rises after each chosen entry.
+
+    A log does not say whether work came before or after the flight with the same cycle or date, so that
+    flight can be set apart from both sides. The number is counted in the fleet's own stamps.
+    """
+    flights = pd.DataFrame({"engine": fleet.engine, "when": entries.flown}).sort_values("when", kind="stable")
+    log = pd.DataFrame({"engine": entries.engine[chosen], "when": entries.when[chosen]}).sort_values("when")
+    log["event"] = log["when"]
+    merged = pd.merge_asof(flights, log, on="when", by="engine", allow_exact_matches=same_flight_apart)
+    latest = np.empty(len(fleet))
+    latest[flights.index] = merged["event"] + 1e-6 * (merged["event"] < merged["when"])
+    return np.nan_to_num(latest, nan=NEVER)
+
+
+def _entries(
+    fleet: Fleet, source: Source, titles: tuple[str, ...], encoding: str, allowed: tuple[str, ...] = ()
+) -> _Entries | None:
+    if not fleet.tracked:
+        raise InputError("findings and events belong to engines. Name the engine's column with --unit.")
+    try:
+        table = read_table(source, _UNIT + _WHEN + titles, encoding)
+    except EmptyTable:
+        return None
+    with located(table.name):
+        unit = _column(table, (fleet.roles.unit or "", *_UNIT))
+        when = _column(table, (fleet.roles.cycle or "", *_WHEN))
+        what = _column(table, titles)
+        texts, units = cells.names(what), cells.names(unit)
+        for column, found in ((what, texts), (unit, units)):
+            if found.isna().any():
+                cells.refuse(column, found.isna(), "needs a value. Fill it in, or remove the row.")
+        odd = [text for text in texts.categories if allowed and key(text) not in allowed]
+        if odd:
+            cells.refuse(what, texts.isin(odd), f"is not one of {', '.join(allowed)}.")
+        times, flown = _times(table, when, fleet)
+    engine = _engines(list(units.categories), fleet, table.name)[units.codes]
+    return _Entries(engine[engine >= 0], times[engine >= 0], np.asarray(texts, object)[engine >= 0], flown)
+
+
+def _column(table: Table, spellings: tuple[str, ...]) -> pd.Series:
+    name = table.column(*spellings)
+    if name is None:
+        wanted = listing(dict.fromkeys(filter(None, spellings)))
+        raise InputError(f"one column must be named one of: {wanted}. The header has: {listing(table.columns)}.")
+    return table.frame[name]
+
+
+def _times(table: Table, when: pd.Series, fleet: Fleet) -> tuple[np.ndarray, np.ndarray]:
+    if dates.holds_dates(when):
+        if fleet.day is None:
+            raise InputError("it gives dates, but the flights have no date column. Give cycles, or add one.")
+        times = dates.days(when)
+        return times, fleet.day if (times % 1).any() else np.floor(fleet.day)
+    if fleet.dated:
+        raise InputError("it gives cycles, but the flights are ordered by date. Give dates.")
+    times = table.numbers(str(when.name))
+    if np.isnan(times).any():
+        cells.refuse(when, np.isnan(times), "needs a cycle or date. Fill it in, or remove the row.")
+    return times, fleet.cycle
+
+
+def _engines(names: list[str], fleet: Fleet, source: str) -> np.ndarray:
+    """Positions in the fleet, or -1. A spreadsheet may have turned 007 into 7."""
+    exact = {key(unit): at for at, unit in enumerate(fleet.units)}
+    bare = pd.Series(list(exact.values()), [name.lstrip("0") for name in exact])
+    loose = bare[~bare.index.duplicated(keep=False)].to_dict()
+    found = np.array([exact.get(key(name), loose.get(key(name).lstrip("0"), -1)) for name in names])
+    if (found < 0).any():
+        note(
+            f"{source} names engines that have no flights here: {listing(np.array(names)[found < 0])}.",
+            UnmatchedEngines,
+        )
+    return found

@@ -1,0 +1,1 @@
+"""The built-in turbofan, and fleets of it with a planted truth."""

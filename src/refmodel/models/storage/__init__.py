@@ -1,0 +1,1 @@
+"""The files that hold values: archives, arrays, YAML and states."""

@@ -1,0 +1,17 @@
+"""What is asked of a diagnosis."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class DiagnoseOptions:
+    """The keywords of `diagnose`, which explains them."""
+
+    method: str | None = None
+    fault: str = "all"
+    each_flight: bool = False
+    priors: Mapping[str, float] | None = None
+    within: float | None = None
+    alert_budget: float | None = None
+    strict: bool = False

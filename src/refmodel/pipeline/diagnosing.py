@@ -1,0 +1,114 @@
+"""Diagnosing a fleet."""
+
+from collections.abc import Mapping
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from refmodel import parallel
+from refmodel.data.fleet import Fleet
+from refmodel.data.parts import Parts, chunks
+from refmodel.data.timeline import Memory
+from refmodel.errors import InputError
+from refmodel.pipeline import learning, results
+from refmodel.pipeline.diagnose_options import DiagnoseOptions
+from refmodel.pipeline.fleet_model import FleetModel
+from refmodel.pipeline.out_of_fold import OutOfFold
+from refmodel.pipeline.settings import Settings
+from refmodel.prognostics.forecaster import FORECASTS_AT_ONCE
+from refmodel.reasoner.reference.reference_model import ReferenceModel
+
+_MOST_ROWS = 40_000  # Flights diagnosed at once, so that their arrays stay small.
+
+
+def diagnose(
+    fleet: Fleet | Parts,
+    model: FleetModel | ReferenceModel | None = None,
+    settings: Settings | None = None,
+    *,
+    method: str | None = None,
+    fault: str = "all",
+    each_flight: bool = False,
+    priors: Mapping[str, float] | None = None,
+    within: float | None = None,
+    alert_budget: float | None = None,
+    strict: bool = False,
+) -> pd.DataFrame:
+    """Each engine's fault, the evidence for it, and its remaining life.
+
+    Parameters
+    ----------
+    fleet : Flights, from `read_fleet` or `Parts.from_folder`.
+    model : A learned model or a reference model. Without one the fleet must be labelled, and each engine is
+        judged by a model learned from the other engines.
+    settings : How those models are learned.
+    method : "tan" or "nb" for a learned model; "noisy-or", "w" or "nb" for a reference model. By default the first.
+    fault : One fault to ask about; every other then reads "other".
+    each_flight : Give a row per flight, rather than each engine's latest.
+    priors : The faults' real rates, as {name: rate}.
+    within : Also give the probability of failing within so many cycles.
+    alert_budget : False alerts per 1,000 healthy flights; 1 by default.
+    strict : Let the W-algorithm eliminate a mode on one contrary report, as the paper does.
+
+    Returns
+    -------
+    A row per engine, worst first, or per flight. docs/commands.md lists the columns.
+
+    Examples
+    --------
+    >>> from refmodel import Settings, diagnose, learn, read_fleet, simulate
+    >>> model = learn(read_fleet(simulate().flights), Settings(remaining_life=False))
+    >>> today = read_fleet(simulate(engines=2, seed=1, faults=["fan"], faulty=0.5).flights)
+    >>> diagnose(today, model)["fault"].tolist()
+    ['fan', 'nominal']
+    """
+    parts = Parts.of(fleet)
+    options = DiagnoseOptions(method, fault, each_flight, priors, within, alert_budget, strict)
+    return diagnose_parts(parts, learning.models_for(parts, model, settings or Settings()), options)
+
+
+def diagnose_parts(parts: Parts, models: OutOfFold[FleetModel], options: DiagnoseOptions) -> pd.DataFrame:
+    tables = list(parts.map(partial(_diagnose_part, models, options), "Diagnosing"))
+    nominal = models.models[0].healthy_label(options.method)
+    return results.arranged(pd.concat(tables, ignore_index=True), nominal, options)
+
+
+def _diagnose_part(models: OutOfFold[FleetModel], options: DiagnoseOptions, part: Fleet) -> pd.DataFrame:
+    jobs = [
+        (model, fleet, rows)
+        for _, model, fleet in models.held_out(part)
+        for rows in batches(model, fleet, options.each_flight)
+    ]
+
+    def diagnose_job(job: tuple[FleetModel, Fleet, slice]) -> pd.DataFrame:
+        model, fleet, rows = job
+        return diagnose_batch(model, fleet.take(rows), options)
+
+    return pd.concat(parallel.each(diagnose_job, jobs, size=len(part) * 800))
+
+
+def batches(model: FleetModel, fleet: Fleet, each_flight: bool) -> list[slice]:
+    """Runs of whole engines that are small enough to diagnose and forecast at once."""
+    forecasts_per_flight = 1 if each_flight else len(fleet.units) / len(fleet)
+    forecastable = int(FORECASTS_AT_ONCE / forecasts_per_flight) if model.forecaster else _MOST_ROWS
+    return chunks(fleet, min(forecastable, _MOST_ROWS))
+
+
+def diagnose_batch(
+    model: FleetModel, fleet: Fleet, options: DiagnoseOptions, memory: Mapping[str, Memory] | None = None
+) -> pd.DataFrame:
+    """The rows of the results, in the fleet's order. `memory` holds each stage's running values from a state."""
+    method, memory = options.method or model.methods[0], memory or {}
+    diagnosis = model.diagnose(fleet, method, options.priors, options.strict, memory.get("diagnosis"))
+    rows = np.arange(len(fleet)) if options.each_flight else fleet.engines.ends
+    alert, forecast = model.alert(diagnosis, method, options.alert_budget), None
+    if model.forecaster:
+        same = method == model.handoff_method and not options.priors
+        handed = diagnosis if same else model.diagnose(fleet, model.handoff_method, memory=memory.get("handoff"))
+        aligned = fleet.aligned(model.roles)
+        probabilities = np.nan_to_num(handed.probabilities)
+        forecast = model.forecaster.forecast(aligned, probabilities, rows, options.within, memory.get("forecast"))
+    elif options.within is not None:
+        raise InputError("--within needs a model with remaining life.")
+    return results.results_table(fleet, diagnosis, forecast, rows, alert)

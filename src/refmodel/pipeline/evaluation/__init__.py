@@ -1,0 +1,1 @@
+"""Scores on engines that the model never saw."""

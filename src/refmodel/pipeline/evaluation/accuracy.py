@@ -1,0 +1,201 @@
+"""Cross-validated accuracy, laid out like the paper's Tables 2 and 3."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+from operator import add
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from refmodel.data.fleet import Fleet
+from refmodel.data.folds import assign_folds
+from refmodel.data.parts import Parts
+from refmodel.errors import note
+from refmodel.models.diagnosis import Diagnosis
+from refmodel.names import choose, find, key
+from refmodel.pipeline import learning
+from refmodel.pipeline.evaluation.alert_curve import alert_curve
+from refmodel.pipeline.evaluation.tallies import Tally
+from refmodel.pipeline.fleet_model import FleetModel
+from refmodel.pipeline.labelling.labels import labelled
+from refmodel.pipeline.out_of_fold import OutOfFold, fit_out_of_fold
+from refmodel.pipeline.settings import Settings
+from refmodel.progress import track
+from refmodel.reasoner.reference.reference_model import ReferenceModel
+from refmodel.reasoner.tan.held_out import held_out_log_joint
+from refmodel.reasoner.tan.inference import normalised
+
+REFERENCE = "reference"
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Cross-validated scores, in percent. docs/commands.md names the keys."""
+
+    results: list[dict[str, Any]]  # One per set of features, fault and method.
+    alerts: list[dict[str, Any]]  # Detection and delay against the budget of false alerts.
+    folds: int
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return pd.DataFrame(self.results).drop(columns=["confusion", "calibration"])
+
+
+@dataclass(frozen=True)
+class _Case:
+    """One cell of the tables: a set of features, and the classes to tell apart."""
+
+    features: str
+    fault: str
+    classes: tuple[str, ...]
+
+    def view(self, fleet: Fleet) -> Fleet:
+        fleet = fleet.with_features(fleet.roles.indicators) if self.features == "indicators" else fleet
+        return fleet.with_classes(self.classes) if self.fault == "all" else fleet.against_nominal(self.fault)
+
+
+def evaluate(
+    fleet: Fleet | Parts,
+    settings: Settings | None = None,
+    *,
+    fault: str = "all",
+    folds: int = 10,
+    paper: bool = False,
+    reference: ReferenceModel | None = None,
+) -> Evaluation:
+    """Cross-validate naive Bayes and the TAN. Engines stay whole, and everything is fitted inside each fold.
+
+    Parameters
+    ----------
+    fleet : Labelled flights.
+    settings : Choices for the networks, and the seed of the folds.
+    fault : One fault to set against the healthy label. "all" scores each alone, and then all together.
+    folds : Their number.
+    paper : Use the paper's plain method: columns as they stand, and folds by row.
+    reference : An expert's model to score beside the networks.
+
+    Examples
+    --------
+    >>> from refmodel import evaluate, read_fleet, simulate
+    >>> evaluation = evaluate(read_fleet(simulate(engines=16).flights), fault="fan", folds=3)
+    >>> evaluation.table[["fault", "method"]].values.tolist()
+    [['fan', 'nb'], ['fan', 'tan']]
+    """
+    settings, parts = settings or Settings(), Parts.of(fleet)
+    sample = labelled(parts.sample, settings)
+    cases = _cases(sample, fault)
+    fold = assign_folds(sample.labels, folds, None if paper else sample.engine, settings.seed)
+    folds = int(fold.max()) + 1
+    for label, name in enumerate(sample.classes):
+        count = len(np.unique(sample.engine[sample.labels == label])) if not paper else np.sum(sample.labels == label)
+        if count < folds:
+            counted = "engines" if sample.tracked and not paper else "rows"
+            note(f"Class {name!r} has {count} {counted}, fewer than the {folds} folds.")
+    tallies: dict[tuple[_Case, str], Tally] = {}
+    curve: list[dict[str, Any]] = []
+    if paper:
+        for case in track(cases, "Cross-validating"):
+            tallies |= _paper_tallies(case, sample, folds, settings)
+    else:
+        models = {
+            case: fit_out_of_fold(sample, fold, partial(_fit, case, settings, reference), "Fitting", parts.spread)
+            for case in track(cases, "Cross-validating")
+        }
+        everything = parts if parts.sampled and not sample.model_labelled else Parts.of(sample)
+        tallies = reduce(_merged, everything.map(partial(_tally, models), "Scoring"))
+        if sample.roles.nominal is not None and sample.tracked:
+            curve = alert_curve(cases[-1].view(sample), models[cases[-1]])
+    results = [
+        {"features": case.features, "fault": case.fault, "method": method}
+        | tallies[case, method].summary(case.classes, sample.roles.nominal is not None)
+        for case in cases
+        for method in ("nb", "tan", REFERENCE)
+        if (case, method) in tallies
+    ]
+    return Evaluation(results, curve, folds)
+
+
+def _cases(fleet: Fleet, fault: str) -> list[_Case]:
+    alone = list(fleet.classes[1:]) if fleet.roles.nominal is not None else []
+    chosen = [*alone, "all"] if key(fault) == "all" else [choose(fault, fleet.faults, "fault")]
+    return [
+        _Case(features, name, fleet.classes if name == "all" else (fleet.classes[0], name))
+        for features in (("indicators", "all") if fleet.roles.indicators else ("all",))
+        for name in chosen
+    ]
+
+
+def _paper_tallies(case: _Case, fleet: Fleet, folds: int, settings: Settings) -> dict[tuple[_Case, str], Tally]:
+    """The paper's plain method: columns as they stand, folds by row, and each flight judged alone."""
+    fleet = case.view(fleet)
+    fleet = fleet.take(fleet.labels >= 0)
+    columns = {n: c for n, c in fleet.columns().items() if case.features == "all" or n in fleet.roles.indicators}
+    fold, tallies = assign_folds(fleet.labels, folds, None, settings.seed), {}
+    for method in ("nb", "tan"):
+        options = replace(_restricted(settings, list(columns), case.classes), tree=method == "tan")
+        posterior = normalised(held_out_log_joint(columns, fleet.labels.astype(np.uint8), case.classes, options, fold))
+        shape = folds, len(case.classes)
+        tallies[case, method] = Tally.of(
+            fleet.labels, posterior.argmax(axis=1), posterior.max(axis=1), fold, shape, None
+        )
+    return tallies
+
+
+def _restricted(settings: Settings, features: list[str], classes: tuple[str, ...]) -> Settings:
+    """The settings that concern these features and classes."""
+    edges = {
+        n: [e for e in getattr(settings, n) if all(find(end, features) for end in e)] for n in ("required", "forbidden")
+    }
+    bins = settings.bins
+    return replace(
+        settings,
+        root=settings.root and find(settings.root, features),
+        bins={name: cuts for name, cuts in bins.items() if find(name, features)} if isinstance(bins, Mapping) else bins,
+        priors={name: rate for name, rate in (settings.priors or {}).items() if find(name, classes)},
+        required=edges["required"],
+        forbidden=edges["forbidden"],
+    )
+
+
+def _fit(case: _Case, settings: Settings, reference: ReferenceModel | None, fleet: Fleet) -> FleetModel:
+    training = case.view(fleet)
+    if (case.features, case.fault) != ("all", "all"):
+        settings = _restricted(settings, list(training.roles.features), case.classes)
+    model = learning.fit_diagnosers(training, settings, reference if case.features == "all" else None)
+    return model.with_priors(settings.priors)
+
+
+def _tally(models: Mapping[_Case, OutOfFold[FleetModel]], part: Fleet) -> dict[tuple[_Case, str], Tally]:
+    tallies = defaultdict(list)
+    for case, by_fold in models.items():
+        shape = len(by_fold.models), len(case.classes)
+        for number, model, held in by_fold.held_out(case.view(part)):
+            diagnoses = model.diagnose_with_networks(held)
+            if model.reference:
+                diagnoses[REFERENCE] = model.reference.diagnose(held, "nb")
+            spans, fold = held.spans() if held.tracked else None, np.full(len(held), number)
+            for method, diagnosis in diagnoses.items():
+                verdict = (
+                    _in_classes(diagnosis, case.classes, held.labels) if method == REFERENCE else diagnosis.verdict
+                )
+                stated = np.nan_to_num(diagnosis.probabilities).max(axis=1)
+                tallies[case, method].append(Tally.of(held.labels, verdict, stated, fold, shape, spans))
+    return {name: reduce(add, found) for name, found in tallies.items()}
+
+
+def _in_classes(diagnosis: Diagnosis, classes: tuple[str, ...], truth: np.ndarray) -> np.ndarray:
+    """A reference model's verdicts, coded by `classes`.
+
+    A mode outside them counts as a false positive on a healthy flight, and as `unknown` on a faulty one.
+    """
+    unknown, foreign = len(classes), -1
+    matches = (find(name, classes[1:]) for name in diagnosis.classes[1:])
+    verdict = np.array([0, *(classes.index(name) if name else foreign for name in matches), unknown])[diagnosis.verdict]
+    return np.where(verdict != foreign, verdict, np.where(truth == 0, 1, unknown))
+
+
+def _merged(first: dict[Any, Tally], second: dict[Any, Tally]) -> dict[Any, Tally]:
+    return first | {name: first[name] + tally if name in first else tally for name, tally in second.items()}

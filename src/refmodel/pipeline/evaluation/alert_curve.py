@@ -1,0 +1,42 @@
+"""Detection and delay against the budget of false alerts."""
+
+from typing import Any
+
+import numpy as np
+
+from refmodel.data.fleet import Fleet
+from refmodel.pipeline.evaluation.tallies import detection_delays
+from refmodel.pipeline.fleet_model import FleetModel
+from refmodel.pipeline.out_of_fold import OutOfFold
+from refmodel.reasoner.monitoring.alerts import Alerts
+
+BUDGETS = (0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0)
+
+
+def alert_curve(fleet: Fleet, models: OutOfFold[FleetModel]) -> list[dict[str, Any]]:
+    """A row per budget. Each fold's threshold comes from the healthy flights of the other folds."""
+
+    def scores(model: FleetModel, held: Fleet) -> dict[str, np.ndarray]:
+        found = model.diagnose(held, "tan")
+        return {"faulty": found.faulty, "alarm": found.alarm, "misfit": found.misfit}
+
+    faulty, alarm, misfit = models.predict(fleet, scores).values()
+    fold, healthy = models.folds(fleet), fleet.labels == 0
+    limits = {n: Alerts.fit(alarm[healthy & (fold != n)], misfit[healthy & (fold != n)]) for n in np.unique(fold)}
+    curve = []
+    for budget in (budget for budget in BUDGETS if budget * min(a.flights for a in limits.values()) >= 1000):
+        raised = np.zeros(len(fleet), bool)
+        for number, alerts in limits.items():
+            raised |= alerts.raised(faulty, alarm, misfit, budget) & (fold == number)
+        delays = detection_delays(fleet.labels, raised, fleet.spans())
+        found_after = delays[~np.isnan(delays)]
+        curve.append(
+            {
+                "budget": budget,
+                "false_alerts": float(1000 * raised[healthy].mean()),
+                "detected": 100 * len(found_after) / max(len(delays), 1),
+                "flights_alerted": float(100 * raised[fleet.labels > 0].mean()),
+                "delay": float(np.median(found_after)) if len(found_after) else None,
+            }
+        )
+    return curve

@@ -1,0 +1,146 @@
+"""Updating a diagnosis with new flights alone, from a state file that holds each engine's running values."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from pydantic import TypeAdapter
+
+from refmodel import files
+from refmodel.data.fleet import Fleet
+from refmodel.data.parts import Parts
+from refmodel.data.timeline import Memory
+from refmodel.errors import InputError
+from refmodel.models.roles import Roles
+from refmodel.models.storage import states
+from refmodel.names import key
+from refmodel.pipeline.diagnose_options import DiagnoseOptions
+from refmodel.pipeline.diagnosing import batches, diagnose_batch
+from refmodel.pipeline.fleet_model import FleetModel
+from refmodel.pipeline.results import arranged
+
+_STAGES = ("diagnosis", "handoff", "forecast")
+
+
+@dataclass
+class FleetState:
+    """Each engine's running values, so that a daily run needs only the new flights.
+
+    Parameters
+    ----------
+    owner : The fingerprint of the model and options that the state belongs to. Empty until the first update.
+    latest : Each engine's last result.
+    arrays : The running values by name, with a row per engine in the order of `latest`.
+
+    Examples
+    --------
+    >>> from refmodel import FleetState, Settings, learn, read_fleet, simulate
+    >>> flights = simulate(engines=12).flights
+    >>> model, state = learn(read_fleet(flights), Settings(remaining_life=False)), FleetState()
+    >>> monday = state.update(read_fleet(flights[flights["cycle"] <= 50], like=model.roles), model)
+    >>> tuesday = state.update(read_fleet(flights[flights["cycle"] == 51], like=model.roles), model)
+    >>> len(tuesday), int(tuesday["cycle"].max())
+    (12, 51)
+    """
+
+    owner: str = ""
+    latest: pd.DataFrame = field(default_factory=lambda: pd.DataFrame({"unit": []}))
+    arrays: dict[str, np.ndarray] = field(default_factory=dict)
+
+    @staticmethod
+    def load(path: files.PathLike) -> "FleetState":
+        """Read a state from `path`. A file that does not exist yet is an empty state."""
+        if not Path(path).exists():
+            return FleetState()
+        owner, latest, arrays = states.load(path)
+        return FleetState(owner, pd.DataFrame(latest), arrays)
+
+    def save(self, path: files.PathLike) -> None:
+        """Write the state to `path`, replacing the file only once the new one is whole."""
+        states.save(path, {"owner": self.owner, "latest": self.latest.to_dict("list")}, self.arrays)
+
+    def update(
+        self,
+        fleet: Fleet,
+        model: FleetModel,
+        *,
+        method: str | None = None,
+        fault: str = "all",
+        each_flight: bool = False,
+        priors: Mapping[str, float] | None = None,
+        within: float | None = None,
+        alert_budget: float | None = None,
+        strict: bool = False,
+    ) -> pd.DataFrame:
+        """Take the flights not yet seen.
+
+        Parameters
+        ----------
+        fleet : New flights. Those at or before an engine's last are skipped.
+        model : The learned model that this state belongs to.
+        method, fault, each_flight, priors, within, alert_budget, strict : As for `diagnose`.
+
+        Returns
+        -------
+        Every engine's latest result, or with `each_flight` those of the new flights.
+        """
+        options = DiagnoseOptions(method, fault, each_flight, priors, within, alert_budget, strict)
+        return self.update_parts(Parts.of(fleet), model, options)
+
+    def update_parts(self, parts: Parts, model: FleetModel, options: DiagnoseOptions) -> pd.DataFrame:
+        """`update` for a fleet in parts."""
+        if not (parts.roles.unit and parts.roles.cycle):
+            raise InputError("a state follows engines from flight to flight, so it needs --unit and --cycle.")
+        tables = [table for load in parts.loaders for table in self._take_new(load(), model, options)]
+        table = pd.concat(tables or [self.latest[:0]]) if options.each_flight else self.latest
+        return arranged(table, model.healthy_label(options.method), options)
+
+    def _take_new(self, fleet: Fleet, model: FleetModel, options: DiagnoseOptions) -> list[pd.DataFrame]:
+        owner = _fingerprint(model, options, fleet.dated)
+        if self.owner not in ("", owner):
+            raise InputError(
+                "this state was made with another model or other options. Remove it, and give all flights once."
+            )
+        self.owner = owner
+        last_seen = self._recalled("stamp", self._slots(fleet), -np.inf)
+        fresh = fleet.take(fleet.stamp > last_seen[fleet.engine])
+        if not len(fresh):
+            return []
+        return [self._absorb(fresh.take(rows), model, options) for rows in batches(model, fresh, options.each_flight)]
+
+    def _slots(self, fleet: Fleet) -> np.ndarray:
+        """Each engine's row in this state, or -1."""
+        return pd.Index([*map(key, self.latest["unit"])], dtype=object).get_indexer([*map(key, fleet.units)])
+
+    def _recalled(self, name: str, slots: np.ndarray, default: float) -> np.ndarray:
+        return (
+            np.where(slots >= 0, self.arrays[name][slots], default)
+            if name in self.arrays
+            else np.full(len(slots), default)
+        )
+
+    def _absorb(self, fleet: Fleet, model: FleetModel, options: DiagnoseOptions) -> pd.DataFrame:
+        slots, ends = self._slots(fleet), fleet.engines.ends
+        if fleet.dated:
+            fleet = replace(fleet, cycle=self._recalled("cycle", slots, 0)[fleet.engine] + fleet.engines.position + 1)
+        memory = {stage: Memory(known=slots >= 0) for stage in _STAGES}
+        for name, values in self.arrays.items():
+            stage, _, quantity = name.partition(":")
+            if quantity:
+                memory[stage].before[quantity] = values[slots]
+        table = diagnose_batch(model, fleet, options, memory)
+        after = {f"{stage}:{name}": values for stage in _STAGES for name, values in memory[stage].after.items()}
+        after |= {"stamp": fleet.stamp[ends], "cycle": fleet.cycle[ends]}
+        kept = np.setdiff1d(np.arange(len(self.latest)), slots)
+        self.arrays = {n: np.concatenate([self.arrays[n][kept], v]) if len(kept) else v for n, v in after.items()}
+        last = table.iloc[ends] if options.each_flight else table
+        self.latest = pd.concat([self.latest.iloc[kept], last] if len(kept) else [last], ignore_index=True)
+        return table
+
+
+def _fingerprint(model: FleetModel, options: DiagnoseOptions, dated: bool) -> str:
+    members = model.forecaster.members if model.forecaster else ()
+    bare = replace(model, forecaster=None, roles=Roles())
+    return states.fingerprint(TypeAdapter(FleetModel).dump_json(bare), members, vars(options) | {"dated": dated})

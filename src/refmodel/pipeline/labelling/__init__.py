@@ -1,0 +1,1 @@
+"""Labels for flights that have none, inferred from findings or failures. They are model-labelled."""

@@ -1,0 +1,27 @@
+"""Choosing where a fleet's labels come from."""
+
+import numpy as np
+
+from refmodel.data.fleet import UNLABELLED, Fleet
+from refmodel.errors import InputError, note
+from refmodel.names import listing
+from refmodel.pipeline.labelling.discovery import discover_modes
+from refmodel.pipeline.labelling.onsets import from_findings
+from refmodel.pipeline.settings import Settings
+from refmodel.reasoner.reference.reference_model import ReferenceModel
+
+
+def labelled(fleet: Fleet, settings: Settings, reference: ReferenceModel | None = None) -> Fleet:
+    """The fleet with a label per flight: its own, or else model-labelled from findings or failures."""
+    if fleet.removal is not None:
+        fleet = from_findings(fleet)
+        doubtful = np.sum(fleet.labels == UNLABELLED)
+        note(f"Flights are model-labelled from the findings; {doubtful:,} doubtful ones near onsets are left out.")
+    elif fleet.rul is not None and np.all(fleet.labels <= 0) and (fleet.roles.nominal or not fleet.classes):
+        fleet = discover_modes(fleet, settings.mode_names, settings.seed)
+        note(f"Flights are model-labelled, with modes found from their failures: {listing(fleet.classes[1:])}.")
+    present = [fleet.classes[label] for label in np.unique(fleet.labels[fleet.labels >= 0])]
+    if len(present) < 2 and reference is None:
+        found = f"every flight is labelled {present[0]!r}, a single class" if present else "no flight has a label"
+        raise InputError(f"{fleet.source}: {found}. Learning needs two classes or more: see --label and --findings.")
+    return fleet

@@ -1,0 +1,1 @@
+"""From one flight to the next: belief, verdicts, alerts, and their wording."""

@@ -1,0 +1,68 @@
+"""Labelled flights as a review sees them, and how well a model does on them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from refmodel.models.proposals import Change
+from refmodel.models.reference import Monitor, ReferenceSpec
+from refmodel.names import key
+from refmodel.reasoner.reference.links import SILENT, Links
+from refmodel.reasoner.reference.reports import past
+from refmodel.reasoner.reference.single_fault import single_fault
+
+_CONTENDER = 0.1  # Of the leading mode's probability.
+
+
+@dataclass(frozen=True)
+class LabelledFlights:
+    labels: np.ndarray  # 0 is nominal; modes count from 1.
+    engine: np.ndarray
+    reports: Mapping[str, np.ndarray]  # Each of the expert's monitors.
+    readings: Mapping[str, np.ndarray]  # Numeric columns and derived indicators.
+
+    def take(self, rows: np.ndarray) -> "LabelledFlights":
+        reports, readings = ({name: c[rows] for name, c in part.items()} for part in (self.reports, self.readings))
+        return LabelledFlights(self.labels[rows], self.engine[rows], reports, readings)
+
+    def reading(self, indicator: str) -> np.ndarray | None:
+        return next((column for name, column in self.readings.items() if key(name) == key(indicator)), None)
+
+    def states(self, original: ReferenceSpec, monitors: Mapping[str, Monitor]) -> np.ndarray:
+        """Flights x monitors, with thresholds that differ from the original's applied afresh."""
+        states = np.full((len(monitors), len(self.labels)), SILENT, np.int8)
+        for at, (name, monitor) in enumerate(monitors.items()):
+            if name in self.reports and monitor.when == original.monitors[name].when:
+                states[at] = self.reports[name]
+            elif monitor.when and (values := self.reading(monitor.when.indicator)) is not None:
+                states[at] = past(monitor.when, values)
+        return states.T
+
+
+def revised(spec: ReferenceSpec, changes: Iterable[Change]) -> dict[str, Monitor]:
+    monitors = dict(spec.monitors)
+    for change in changes:
+        monitors[change.monitor] = Monitor.model_validate(change.made_to(monitors.get(change.monitor)))
+    return monitors
+
+
+def posterior(spec: ReferenceSpec, changes: Iterable[Change], labelled: LabelledFlights) -> np.ndarray:
+    """Flights x (nominal, modes): the naive Bayes reading after some changes. Impossible evidence gives all zeros."""
+    monitors = revised(spec, changes)
+    links = Links(spec.failure_modes, monitors)
+    return np.nan_to_num(single_fault(links, links.effective(labelled.states(spec, monitors))))
+
+
+def outcomes(probabilities: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Sums over flights, in the order of `Scores`: right, false positive, false negative, contending modes."""
+    verdict = np.where(probabilities.any(axis=1), probabilities.argmax(axis=1), -1)
+    faulty = labels > 0
+    modes = probabilities[faulty, 1:]
+    contending = np.sum(modes >= _CONTENDER * modes.max(axis=1, keepdims=True))
+    return np.array([np.sum(verdict == labels), np.sum(verdict[~faulty] > 0), np.sum(verdict[faulty] == 0), contending])
+
+
+def log_score(probabilities: np.ndarray, labelled: LabelledFlights) -> np.ndarray:
+    """The log-probability given to each flight's true class, floored so that no single flight decides."""
+    return np.log(probabilities[np.arange(len(labelled.labels)), labelled.labels] + 1e-4)

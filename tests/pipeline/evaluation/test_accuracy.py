@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+
+from refmodel import (
+    DataNote,
+    ReferenceModel,
+    diagnose,
+    evaluate,
+    read_fleet,
+    simulate,
+)
+
+
+def tan_result(evaluation, features):
+    return next(r for r in evaluation.results if (r["features"], r["fault"], r["method"]) == (features, "all", "tan"))
+
+
+def test_accuracy_on_cruise(shared):
+    evaluation = evaluate(read_fleet(shared / "cruise/flights.csv", indicators="SmFan,SmLPC,SmHPC"))
+    assert len(evaluation.results) == 16
+    assert tan_result(evaluation, "indicators")["accuracy"] >= 97.4
+    assert tan_result(evaluation, "all")["accuracy"] >= 99
+    assert tan_result(evaluation, "all")["fp"] <= 0.5
+
+
+def test_accuracy_on_ncmapss(shared):
+    fleet = read_fleet(shared / "ncmapss/fan_hpc_hpt.csv")
+    result = tan_result(evaluate(fleet), "all")
+    assert result["accuracy"] >= 82
+    assert result["fp"] <= 10
+    assert result["unknown"] <= 1
+    named = diagnose(fleet).set_index("unit")["fault"][list(fleet.units)]
+    assert np.sum(named == np.array(fleet.classes)[fleet.labels[fleet.engines.ends]]) >= 21
+
+
+def test_the_papers_plain_method_is_near_wekas(shared):
+    evaluation = evaluate(read_fleet(shared / "cruise/flights.csv", indicators="SmFan,SmLPC,SmHPC"), paper=True)
+    assert 87 < tan_result(evaluation, "indicators")["accuracy"] < 93
+
+
+def test_labels_that_say_nothing_stay_unlearned_on_held_out_engines():
+    flights = simulate(40, 60, seed=1, faulty=0).flights
+    flights["fault"] = np.random.default_rng(0).choice(["nominal", "fan"], 40)[flights["unit"].cat.codes]
+    # Each engine's own level gives its label away to anything that was fitted with that engine in sight.
+    flights["T48"] += np.random.default_rng(1).normal(0, 30, 40)[flights["unit"].cat.codes]
+    assert tan_result(evaluate(read_fleet(flights)), "all")["accuracy"] < 70
+
+
+def test_a_class_with_few_engines_is_noted():
+    with pytest.warns(DataNote, match="has 2 engines, fewer than the 4 folds"):
+        evaluation = evaluate(
+            read_fleet(simulate(8, 60).flights), folds=4, fault="FAN", reference=ReferenceModel.turbofan()
+        )
+    assert [(r["fault"], r["method"]) for r in evaluation.results] == [
+        ("fan", "nb"),
+        ("fan", "tan"),
+        ("fan", "reference"),
+    ]

@@ -1,0 +1,15 @@
+from planted import SMALL_ENSEMBLE, bearings, read_bearings
+
+from refmodel.pipeline.learning import training_sets
+from refmodel.prognostics import ensemble, tuning
+
+
+def test_a_search_resumes(tmp_path):
+    ((describer, examples),) = training_sets(read_bearings(bearings(10, 9)), SMALL_ENSEMBLE)
+    recipe = ensemble.EnsembleOptions(describer.horizon)
+    first = tuning.tune(examples, recipe, 2, 0, tmp_path / "search.journal").trials
+    again = tuning.tune(examples, recipe, 3, 0, tmp_path / "search.journal")
+    assert len(again.trials) == 3
+    # A search that began afresh would repeat the values, but not the times at which they were found.
+    assert [(t.value, t.datetime_start) for t in again.trials[:2]] == [(t.value, t.datetime_start) for t in first]
+    assert again.trials[2].params not in [trial.params for trial in first]
