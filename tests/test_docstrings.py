@@ -27,7 +27,7 @@ def test_parameters_are_named_and_explained(name):
 def test_the_example_runs(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     public = getattr(refmodel, name)
-    example = doctest.DocTestParser().get_doctest(public.__doc__, {name: public}, name, None, None)
-    result = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(example)
-    assert result.attempted > 0
-    assert result.failed == 0
+    runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS)
+    results = [runner.run(example) for example in doctest.DocTestFinder().find(public)]
+    assert results[0].attempted > 0
+    assert sum(result.failed for result in results) == 0

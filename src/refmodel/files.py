@@ -52,5 +52,5 @@ def protect(output: PathLike | None, *inputs: PathLike | None) -> None:
 def suffix(path: PathLike, allowed: tuple[str, ...]) -> str:
     ending = Path(path).suffix.lower()
     if ending not in allowed:
-        raise InputError(f"{path}: the name must end in one of {', '.join(allowed)}.")
+        raise InputError(f"the name must end in one of {', '.join(allowed)}.", path)
     return ending

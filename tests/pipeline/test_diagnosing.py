@@ -4,10 +4,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from refmodel import (
+    InputError,
     diagnose,
     read_fleet,
     simulate,
 )
+
+
+def test_a_table_or_path_in_place_of_a_fleet_or_model_names_the_function_to_call(history):
+    with pytest.raises(InputError, match="read_fleet"):
+        diagnose(simulate(2, 10).flights)
+    with pytest.raises(InputError, match=r"FleetModel\.load"):
+        diagnose(history, "fleet.model")
 
 
 def test_onsets_evidence_and_order(model):

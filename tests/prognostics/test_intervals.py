@@ -3,7 +3,7 @@ import pytest
 from planted import bearings, read_bearings
 
 from refmodel import diagnose
-from refmodel.pipeline.results import life_in_words
+from refmodel.pipeline.life_wording import life_in_words
 
 
 def test_the_chance_of_failing_soon_is_calibrated(bearing_model):

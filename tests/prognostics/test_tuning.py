@@ -6,9 +6,9 @@ from refmodel.prognostics import ensemble, tuning
 
 def test_a_search_resumes(tmp_path):
     ((describer, examples),) = training_sets(read_bearings(bearings(10, 9)), SMALL_ENSEMBLE)
-    recipe = ensemble.EnsembleOptions(describer.horizon)
-    first = tuning.tune(examples, recipe, 2, 0, tmp_path / "search.journal").trials
-    again = tuning.tune(examples, recipe, 3, 0, tmp_path / "search.journal")
+    options = ensemble.EnsembleOptions(describer.horizon)
+    first = tuning.tune(examples, options, 2, 0, tmp_path / "search.journal").trials
+    again = tuning.tune(examples, options, 3, 0, tmp_path / "search.journal")
     assert len(again.trials) == 3
     # A search that began afresh would repeat the values, but not the times at which they were found.
     assert [(t.value, t.datetime_start) for t in again.trials[:2]] == [(t.value, t.datetime_start) for t in first]

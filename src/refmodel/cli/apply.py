@@ -27,7 +27,7 @@ def command(model: str, proposals: str, everything: bool, output: str) -> None:
     text = yaml_file.read_text(model)
     decided = yaml_file.parse(yaml_file.read_text(proposals), Proposals, proposals)
     if decided.proposals and not everything and all(p.decision == "open" for p in decided.proposals):
-        raise InputError(f"{proposals}: no proposal is decided. Set some to accept or reject, or give --all.")
+        raise InputError("no proposal is decided. Set some to accept or reject, or give --all.", proposals)
     indicators = ReferenceModel.load(model).indicators
     if decided.baseline:
         beside = Path(proposals).parent / Path(decided.baseline).name

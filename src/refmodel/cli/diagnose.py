@@ -38,7 +38,7 @@ def command(**options: Any) -> None:
 
     from refmodel.cli import inputs
     from refmodel.data.io.writing import ENDINGS, write_table
-    from refmodel.pipeline import changes, diagnosing, learning
+    from refmodel.pipeline import changes, diagnosing, model_choice
     from refmodel.pipeline.diagnose_options import DiagnoseOptions
     from refmodel.pipeline.fleet_state import FleetState
 
@@ -50,7 +50,7 @@ def command(**options: Any) -> None:
     state = options["state"] and FleetState.load(options["state"])
     parts = inputs.parts(options, model, learning=False)
     asked = DiagnoseOptions(**{field.name: options[field.name] for field in fields(DiagnoseOptions)})
-    models = learning.models_for(parts, model, replace(inputs.settings(options), priors=None))
+    models = model_choice.models_for(parts, model, replace(inputs.settings(options), priors=None))
     if state and models.fold_of_unit:
         raise InputError("--state needs a model that stays the same: run `learn`, and give --model.")
     first = models.models[0]
@@ -72,7 +72,7 @@ def command(**options: Any) -> None:
 
 
 def _show(table: "pd.DataFrame", nominal: str | None, within: float | None) -> None:
-    from refmodel.pipeline.results import life_in_words
+    from refmodel.pipeline.life_wording import life_in_words
 
     def share(value: float) -> str:
         return "-" if value != value else ">99%" if value > 0.99 else "<1%" if value < 0.01 else f"{value:.0%}"

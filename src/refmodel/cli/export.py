@@ -14,13 +14,13 @@ def command(**options: Any) -> None:
     """Write a model's network for other Bayesian-network tools."""
     from refmodel.cli import inputs
     from refmodel.models.network import Network
-    from refmodel.pipeline.drawing import part_for
+    from refmodel.pipeline.drawing import network_for
     from refmodel.reasoner.export import exchange
 
     inputs.protect(options["output"], options)
     model = inputs.model(options)
     assert model is not None
-    part = part_for(model, options["method"])
+    part = network_for(model, options["method"])
     if isinstance(part, Network):
         exchange.export(exchange.network_nodes(part, "fault"), options["output"])
     else:

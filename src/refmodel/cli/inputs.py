@@ -10,8 +10,8 @@ from refmodel import files
 from refmodel.cli.output import say
 from refmodel.data.fleet import Fleet
 from refmodel.data.io.tables import Table
+from refmodel.data.loading.assign_roles import RoleOptions
 from refmodel.data.loading.reading import read_fleet
-from refmodel.data.loading.role_options import RoleOptions
 from refmodel.data.loading.true_life import with_truth
 from refmodel.data.parts import Parts, Spread
 from refmodel.data.simulation.simulator import INDICATORS, simulate

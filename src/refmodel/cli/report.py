@@ -23,7 +23,7 @@ def command(**options: Any) -> None:
     from refmodel.data.parts import Parts
     from refmodel.pages.fleet_page import write_fleet_page
     from refmodel.pipeline.diagnose_options import DiagnoseOptions
-    from refmodel.pipeline.learning import models_for
+    from refmodel.pipeline.model_choice import models_for
 
     inputs.protect(options["output"], options, (".html", ".htm"))
     model = inputs.model(options)

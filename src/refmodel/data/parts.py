@@ -1,5 +1,6 @@
 """A fleet in parts that hold whole engines, so that it need not fit in memory or on one machine."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
@@ -15,8 +16,8 @@ from scipy.sparse.csgraph import connected_components
 from refmodel.data.fleet import Fleet
 from refmodel.data.io import cells
 from refmodel.data.io.tables import Source, Table, parquet_column, parquet_files, read_table
+from refmodel.data.loading.assign_roles import Names
 from refmodel.data.loading.reading import read_fleet
-from refmodel.data.loading.role_options import Names
 from refmodel.errors import InputError, UnmatchedEngines, muted
 from refmodel.files import PathLike
 from refmodel.models.roles import Roles
@@ -63,6 +64,8 @@ class Parts:
         """A fleet in memory, cut into parts. Parts stay as they are."""
         if isinstance(fleet, Parts):
             return fleet
+        if not isinstance(fleet, Fleet):
+            raise InputError(f"the flights must come from read_fleet; got a {type(fleet).__name__}.")
         return Parts(fleet.source, fleet.roles, fleet.simulated, [partial(fleet.take, rows) for rows in chunks(fleet)])
 
     @staticmethod
@@ -116,7 +119,7 @@ class Parts:
 
     @cached_property
     def census(self) -> pd.DataFrame:
-        """Each engine's flights and last label in sorted order, by name."""
+        """A row per engine, indexed by its name: how many `flights` it has, and one `label` among them."""
         return pd.concat(self.map(_census, "Counting engines"))
 
     @cached_property
@@ -136,9 +139,9 @@ class Parts:
         return len(self.sample) < self.census["flights"].sum()
 
 
-def chunks(fleet: Fleet, most: int = _PART_CELLS) -> list[slice]:
+def chunks(fleet: Fleet, most_flights: int = sys.maxsize) -> list[slice]:
     """Runs of whole engines, small enough to work on at once."""
-    size = min(_PART_CELLS // (len(fleet.roles.features) + len(fleet.classes) + 1), most)
+    size = min(_PART_CELLS // (len(fleet.roles.features) + len(fleet.classes) + 1), most_flights)
     starts = fleet.engines.starts
     edges = starts[np.unique(starts // size, return_index=True)[1]].tolist()
     return [slice(start, stop) for start, stop in zip(edges, [*edges[1:], len(fleet)], strict=True)]

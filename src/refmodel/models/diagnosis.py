@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from refmodel.models.validation import UNKNOWN
-
+UNKNOWN = "unknown"
 Texts = Callable[[np.ndarray], list[str]]
 
 

@@ -6,8 +6,8 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from refmodel.models.diagnosis import UNKNOWN
 from refmodel.models.storage.yaml_file import FORMAT, Entry, Mistake, Number, Probability, hint
-from refmodel.models.validation import UNKNOWN
 from refmodel.names import key
 
 NOMINAL = "nominal"

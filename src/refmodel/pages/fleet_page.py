@@ -17,6 +17,7 @@ from refmodel.pipeline import results
 from refmodel.pipeline.diagnose_options import DiagnoseOptions
 from refmodel.pipeline.diagnosing import diagnose_parts
 from refmodel.pipeline.fleet_model import FleetModel
+from refmodel.pipeline.life_wording import life_in_words
 from refmodel.pipeline.out_of_fold import OutOfFold
 from refmodel.prognostics.pca import EndOfLifePCA
 
@@ -84,7 +85,7 @@ def _rows(table: pd.DataFrame) -> dict[str, list[Any]]:
     }
     columns["probability"] = compact(table["probability"], 3)
     if "rul" in table:
-        columns |= {"life": results.life_in_words(table), "rul": compact(table["rul"], 1)}
+        columns |= {"life": life_in_words(table), "rul": compact(table["rul"], 1)}
     return columns
 
 

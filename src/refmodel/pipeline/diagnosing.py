@@ -11,9 +11,10 @@ from refmodel.data.fleet import Fleet
 from refmodel.data.parts import Parts, chunks
 from refmodel.data.timeline import Memory
 from refmodel.errors import InputError
-from refmodel.pipeline import learning, results
+from refmodel.pipeline import results
 from refmodel.pipeline.diagnose_options import DiagnoseOptions
 from refmodel.pipeline.fleet_model import FleetModel
+from refmodel.pipeline.model_choice import models_for
 from refmodel.pipeline.out_of_fold import OutOfFold
 from refmodel.pipeline.settings import Settings
 from refmodel.prognostics.forecaster import FORECASTS_AT_ONCE
@@ -40,8 +41,8 @@ def diagnose(
     Parameters
     ----------
     fleet : Flights, from `read_fleet` or `Parts.from_folder`.
-    model : A learned model or a reference model. Without one the fleet must be labelled, and each engine is
-        judged by a model learned from the other engines.
+    model : A learned model or a reference model. Without one each engine is judged by a model learned
+        from the other engines, which then need labels, findings or failures.
     settings : How those models are learned.
     method : "tan" or "nb" for a learned model; "noisy-or", "w" or "nb" for a reference model. By default the first.
     fault : One fault to ask about; every other then reads "other".
@@ -65,7 +66,7 @@ def diagnose(
     """
     parts = Parts.of(fleet)
     options = DiagnoseOptions(method, fault, each_flight, priors, within, alert_budget, strict)
-    return diagnose_parts(parts, learning.models_for(parts, model, settings or Settings()), options)
+    return diagnose_parts(parts, models_for(parts, model, settings or Settings()), options)
 
 
 def diagnose_parts(parts: Parts, models: OutOfFold[FleetModel], options: DiagnoseOptions) -> pd.DataFrame:
@@ -105,10 +106,9 @@ def diagnose_batch(
     alert, forecast = model.alert(diagnosis, method, options.alert_budget), None
     if model.forecaster:
         same = method == model.handoff_method and not options.priors
-        handed = diagnosis if same else model.diagnose(fleet, model.handoff_method, memory=memory.get("handoff"))
+        handed = np.nan_to_num(diagnosis.probabilities) if same else model.handed_over(fleet, memory.get("handoff"))
         aligned = fleet.aligned(model.roles)
-        probabilities = np.nan_to_num(handed.probabilities)
-        forecast = model.forecaster.forecast(aligned, probabilities, rows, options.within, memory.get("forecast"))
+        forecast = model.forecaster.forecast(aligned, handed, rows, options.within, memory.get("forecast"))
     elif options.within is not None:
         raise InputError("--within needs a model with remaining life.")
     return results.results_table(fleet, diagnosis, forecast, rows, alert)

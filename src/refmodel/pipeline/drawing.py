@@ -24,7 +24,7 @@ def learn_to_draw(fleet: Fleet, settings: Settings, fault: str = "all") -> Fleet
     return learning.fit_diagnosers(fleet, settings, None)
 
 
-def part_for(model: FleetModel | ReferenceModel, method: str | None) -> Network | ReferenceModel:
+def network_for(model: FleetModel | ReferenceModel, method: str | None) -> Network | ReferenceModel:
     if isinstance(model, ReferenceModel):
         model = FleetModel(Roles()).with_reference(model)
     method = method or model.methods[0]
@@ -32,7 +32,7 @@ def part_for(model: FleetModel | ReferenceModel, method: str | None) -> Network 
 
 
 def draw(model: FleetModel | ReferenceModel, method: str | None = None, fault: str = "all") -> graphviz.Digraph:
-    part = part_for(model, method)
+    part = network_for(model, method)
     if isinstance(part, ReferenceModel):
         modes, monitors = part.spec.failure_modes, part.spec.monitors
         if key(fault) != "all":

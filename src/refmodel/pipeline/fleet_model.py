@@ -20,11 +20,12 @@ from refmodel.prognostics.forecaster import Forecaster
 from refmodel.reasoner.monitoring.alerts import Alerts
 from refmodel.reasoner.monitoring.diagnoser import Diagnoser, Observer
 from refmodel.reasoner.monitoring.persistence import Persistence
-from refmodel.reasoner.reference.flights import METHODS as REFERENCE_METHODS
+from refmodel.reasoner.reference.inference import METHODS as REFERENCE_METHODS
 from refmodel.reasoner.reference.reference_model import ReferenceModel
 
+NETWORKS = ("tan", "nb")
 _KIND = "fleet model"
-HANDOFF_METHOD = "nb"  # The curves assume one fault at a time, as this reading of a reference model does.
+REFERENCE_HANDOFF_METHOD = "nb"  # The curves assume one fault at a time, as this reading of a reference model does.
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,7 @@ class FleetModel:
     @property
     def methods(self) -> list[str]:
         """The first is the default."""
-        learned = [method for method in ("tan", "nb") if method in self.networks]
+        learned = [method for method in NETWORKS if method in self.networks]
         return list(dict.fromkeys([*learned[:1], *(REFERENCE_METHODS if self.reference_spec else learned)]))
 
     def uses_reference(self, method: str) -> bool:
@@ -158,4 +159,8 @@ class FleetModel:
     @property
     def handoff_method(self) -> str:
         """The method whose diagnosis steers remaining life."""
-        return "tan" if self.handoff == "tan" else HANDOFF_METHOD
+        return "tan" if self.handoff == "tan" else REFERENCE_HANDOFF_METHOD
+
+    def handed_over(self, fleet: Fleet, memory: Memory | None = None) -> np.ndarray:
+        """Flights x classes: the probabilities that steer remaining life. Impossible evidence gives zeros."""
+        return np.nan_to_num(self.diagnose(fleet, self.handoff_method, memory=memory).probabilities)

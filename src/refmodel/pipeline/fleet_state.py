@@ -20,6 +20,7 @@ from refmodel.pipeline.diagnose_options import DiagnoseOptions
 from refmodel.pipeline.diagnosing import batches, diagnose_batch
 from refmodel.pipeline.fleet_model import FleetModel
 from refmodel.pipeline.results import arranged
+from refmodel.reasoner.reference.reference_model import ReferenceModel
 
 _STAGES = ("diagnosis", "handoff", "forecast")
 
@@ -64,7 +65,7 @@ class FleetState:
     def update(
         self,
         fleet: Fleet,
-        model: FleetModel,
+        model: FleetModel | ReferenceModel,
         *,
         method: str | None = None,
         fault: str = "all",
@@ -79,7 +80,7 @@ class FleetState:
         Parameters
         ----------
         fleet : New flights. Those at or before an engine's last are skipped.
-        model : The learned model that this state belongs to.
+        model : The learned model or reference model that this state belongs to.
         method, fault, each_flight, priors, within, alert_budget, strict : As for `diagnose`.
 
         Returns
@@ -87,6 +88,8 @@ class FleetState:
         Every engine's latest result, or with `each_flight` those of the new flights.
         """
         options = DiagnoseOptions(method, fault, each_flight, priors, within, alert_budget, strict)
+        if isinstance(model, ReferenceModel):
+            model = FleetModel(fleet.roles).with_reference(model)
         return self.update_parts(Parts.of(fleet), model, options)
 
     def update_parts(self, parts: Parts, model: FleetModel, options: DiagnoseOptions) -> pd.DataFrame:

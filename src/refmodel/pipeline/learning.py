@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial, reduce
 from operator import add
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,9 +15,9 @@ from refmodel.data.indicators.indicators import Indicators
 from refmodel.data.parts import Parts, Spread
 from refmodel.errors import InputError, note
 from refmodel.models.reference import NOMINAL
-from refmodel.pipeline.fleet_model import HANDOFF_METHOD, FleetModel
+from refmodel.pipeline.fleet_model import NETWORKS, REFERENCE_HANDOFF_METHOD, FleetModel
 from refmodel.pipeline.labelling.labels import labelled
-from refmodel.pipeline.out_of_fold import OutOfFold, fit_out_of_fold
+from refmodel.pipeline.out_of_fold import fit_out_of_fold
 from refmodel.pipeline.settings import Settings
 from refmodel.prognostics import training_set
 from refmodel.prognostics.ensemble import EnsembleOptions, check_device
@@ -31,7 +32,6 @@ from refmodel.reasoner.tan.fitting import fit_networks, from_counts
 from refmodel.reasoner.tan.options import NetworkOptions
 
 FOLDS = 5
-_NETWORKS = ("tan", "nb")
 
 
 def learn(
@@ -61,41 +61,12 @@ def learn(
         counts = reduce(add, parts.map(partial(_count, model.diagnoser("tan"), settings), "Counting flights"))
         tan = model.networks["tan"]
         recounted = (from_counts(counts, tan.variables, tan.classes, options) for options in _network_options(settings))
-        model = replace(model, networks=dict(zip(_NETWORKS, recounted, strict=True)))
+        model = replace(model, networks=dict(zip(NETWORKS, recounted, strict=True)))
     return model.with_priors(settings.priors)
 
 
 def _count(diagnoser: Diagnoser, settings: Settings, part: Fleet) -> Counts:
     return diagnoser.count(part.with_classes(diagnoser.network.classes), settings)
-
-
-def models_for(parts: Parts, model: FleetModel | ReferenceModel | None, settings: Settings) -> OutOfFold[FleetModel]:
-    """The models that will diagnose a fleet: the one given, or else one per fold, learned from the fleet itself."""
-    if isinstance(model, FleetModel):
-        return OutOfFold((model,))
-    if model is not None and not _can_learn_baseline(model, parts):
-        return OutOfFold((FleetModel(parts.roles).with_reference(model),))
-    fleet = labelled(parts.sample, settings, model)
-    fold = assign_folds(fleet.labels, FOLDS, fleet.engine, settings.seed)
-    if fleet.rul is not None and settings.remaining_life:
-        if training_set.enough_failures(fleet, fold):
-            settings = replace(settings, horizon=settings.horizon or training_set.default_horizon(fleet))
-        else:
-            note("Too few engines have a known failure to judge remaining life without a model.")
-            settings = replace(settings, remaining_life=False)
-
-    def fit_fold(training: Fleet) -> FleetModel:
-        if model is None:
-            return fit_model(training, settings, light=True)
-        return replace(fit_diagnosers(training, settings, model), networks={})
-
-    return fit_out_of_fold(fleet, fold, fit_fold, "Learning fold by fold")
-
-
-def _can_learn_baseline(model: ReferenceModel, parts: Parts) -> bool:
-    if model.indicators or not parts.roles.label or not any(m.when for m in model.spec.monitors.values()):
-        return False
-    return bool(model.needs_baseline(parts.sample)) and len(parts.sample.units) > 1
 
 
 def fit_model(
@@ -113,7 +84,7 @@ def fit_model(
     if len(fleet.units) < 3 or (not model.networks and fleet.rul is None):
         return model
     fold = assign_folds(fleet.labels, 3 if light else FOLDS, fleet.engine, settings.seed)
-    handed, alerts = diagnose_held_out(fleet, fold, settings, reference)
+    handed, alerts = fit_handoff_and_alerts(fleet, fold, settings, reference)
     model = replace(model, alerts=alerts)
     if not settings.remaining_life or fleet.rul is None:
         return model
@@ -136,7 +107,7 @@ def fit_diagnosers(fleet: Fleet, settings: Settings, reference: ReferenceModel |
         observer, seen = Observer.fit(fleet)
         columns, labels = observer.training_columns(seen)
         fitted = fit_networks(columns, labels, fleet.classes, _network_options(settings))
-        networks = dict(zip(_NETWORKS, fitted, strict=True))
+        networks = dict(zip(NETWORKS, fitted, strict=True))
         persistence = None
         if fleet.tracked and len(fleet) >= 2 * len(fleet.units):
             has_nominal = fleet.roles.nominal is not None
@@ -152,18 +123,27 @@ def fit_diagnosers(fleet: Fleet, settings: Settings, reference: ReferenceModel |
 
 
 def _network_options(settings: Settings) -> list[NetworkOptions]:
-    """For each of `_NETWORKS`. The user's priors are applied last, to the networks and the belief alike."""
+    """For each of `NETWORKS`. The user's priors are applied last, to the networks and the belief alike."""
     return [replace(settings, priors=None), NetworkOptions(tree=False)]
 
 
-def diagnose_held_out(
+class HeldOut(NamedTuple):
+    handed_over: np.ndarray  # Flights x classes: the probabilities that steer remaining life.
+    alerts: dict[str, Alerts]  # By method.
+
+
+def fit_handoff_and_alerts(
     fleet: Fleet, fold: np.ndarray, settings: Settings, reference: ReferenceModel | None
-) -> tuple[np.ndarray, dict[str, Alerts]]:
-    """From each engine as judged without it: the flights x classes to hand over, and each method's alert limits."""
+) -> HeldOut:
+    """Both come from each engine as judged by a model that never saw it."""
 
     def scores(model: FleetModel, part: Fleet) -> dict[str, np.ndarray]:
         diagnoses = model.diagnose_with_networks(part)
-        handed = diagnoses["tan"] if settings.handoff == "tan" and diagnoses else model.diagnose(part, HANDOFF_METHOD)
+        handed = (
+            diagnoses["tan"]
+            if settings.handoff == "tan" and diagnoses
+            else model.diagnose(part, REFERENCE_HANDOFF_METHOD)
+        )
         by_method = {method: np.column_stack([d.alarm, d.misfit]) for method, d in diagnoses.items()}
         return {"handed": np.nan_to_num(handed.probabilities), **by_method}
 
@@ -171,8 +151,8 @@ def diagnose_held_out(
     held_out = fit_out_of_fold(fleet, fold, fit, "Judging held-out engines").predict(fleet, scores)
     handed = held_out.pop("handed")
     if fleet.roles.nominal is None:
-        return handed, {}
-    return handed, {method: Alerts.fit(*both[fleet.labels == 0].T) for method, both in held_out.items()}
+        return HeldOut(handed, {})
+    return HeldOut(handed, {method: Alerts.fit(*both[fleet.labels == 0].T) for method, both in held_out.items()})
 
 
 def _labelled_by_reference(fleet: Fleet, probabilities: np.ndarray, reference: ReferenceModel) -> Fleet:
@@ -187,7 +167,7 @@ def training_sets(fleet: Fleet, settings: Settings, kinds: Sequence[str] = ("dia
     training_set.check_failures(fleet)
     fleet = labelled(fleet, settings)
     fold = assign_folds(fleet.labels, FOLDS, fleet.engine, settings.seed)
-    handed, _ = diagnose_held_out(fleet, fold, settings, None)
+    handed, _ = fit_handoff_and_alerts(fleet, fold, settings, None)
     return (training_set.prepare(fleet, handed, fold, settings.horizon, settings.seed, kind) for kind in kinds)
 
 

@@ -5,9 +5,8 @@ import pandas as pd
 
 from refmodel.data.fleet import Fleet
 from refmodel.data.io import cells
-from refmodel.models.diagnosis import Diagnosis
+from refmodel.models.diagnosis import UNKNOWN, Diagnosis
 from refmodel.models.forecast import Forecast
-from refmodel.models.validation import UNKNOWN
 from refmodel.names import choose, key
 from refmodel.pipeline.diagnose_options import DiagnoseOptions
 
@@ -81,20 +80,3 @@ def worst_first(table: pd.DataFrame, nominal: str | None, one_fault: bool = Fals
     if one_fault:
         keys.append((standing > 0) | (table["fault"] == OTHER))
     return table.iloc[np.lexsort(keys)].reset_index(drop=True)
-
-
-def life_in_words(table: pd.DataFrame) -> list[str]:
-    """An engine that will probably outlive the horizon reads "more than N", never a plain N."""
-
-    def words(rul: float, low: float, high: float, beyond: float, horizon: float) -> str:
-        digits = 0 if horizon >= 10 else 2
-        if np.isnan(rul):
-            return UNKNOWN
-        if beyond > 0.5 or round(rul, digits) >= horizon:
-            return f"more than {horizon:g}"
-        end = f"more than {horizon:g}" if round(high, digits) >= horizon else f"{high:.{digits}f}"
-        return f"{rul:.{digits}f} ({low:.{digits}f} to {end})"
-
-    return [
-        words(*row) for row in table[["rul", "rul_low", "rul_high", "beyond_horizon", "horizon"]].to_numpy().tolist()
-    ]

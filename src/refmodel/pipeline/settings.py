@@ -19,7 +19,7 @@ class Settings(NetworkOptions):
     remaining_life : False leaves the forecast out.
     horizon : Cycles to look ahead; by default 60% of the median life.
     loss : "squared", or "nasa" for the more cautious S-score.
-    members : Of the XGBoost ensemble.
+    members : Of the XGBoost ensemble, which has at least one for each of its five folds.
     parameters : XGBoost's, as `rul tune` finds them.
     device : "cpu" or "cuda".
     mode_names : For fault modes that are discovered from failures, the most common first.

@@ -65,7 +65,7 @@ def read_parameters(path: PathLike) -> dict[str, float]:
         probe = {name: value for name, value in parameters.items() if name != "n_estimators"}
         xgboost.train(probe, xgboost.DMatrix(np.eye(2), np.arange(2)), 1)
     except (OSError, ValueError, TypeError, AttributeError, RecursionError) as error:
-        raise InputError(f"{path}: {str(error).splitlines()[0]} Give a JSON file as `rul tune` writes it.") from None
+        raise InputError(f"{str(error).splitlines()[0]} Give a JSON file as `rul tune` writes it.", path) from None
     return parameters
 
 

@@ -51,8 +51,8 @@ class Forecaster:
             held_out[rows] = ensemble.predict([*map(ensemble.load_member, group)], examples.features[rows]).mean(axis=0)
         late = starts_in_mid_life(examples.features)
         kinds = (kind | (kind.sum() < _LEAST_CALIBRATED) for kind in (~late, late))
-        whole, partial_life = (Calibration.fit(held_out[k], examples.remaining[k], examples.weight[k]) for k in kinds)
-        return Forecaster(describer, (whole, partial_life), tuple(member for group in trained for member in group))
+        whole, mid_life = (Calibration.fit(held_out[k], examples.remaining[k], examples.weight[k]) for k in kinds)
+        return Forecaster(describer, (whole, mid_life), tuple(member for group in trained for member in group))
 
     @cached_property
     def boosters(self) -> list[Any]:
@@ -84,11 +84,11 @@ class Forecaster:
             raise InputError(f"--within must be above 0 and at most the horizon, {horizon:g}; got {within:g}.")
         features = self.features(fleet, probabilities, rows, memory)
         predicted = ensemble.predict(self.boosters, features).mean(axis=0)
-        whole, late = (
+        whole, mid_life = (
             [*c.interval(predicted), c.outlives(predicted), c.fails_within(predicted, (within or horizon) / horizon)]
             for c in self.calibrations
         )
-        low, high, beyond, chance = np.where(starts_in_mid_life(features), late, whole)
+        low, high, beyond, chance = np.where(starts_in_mid_life(features), mid_life, whole)
         return Forecast(horizon, horizon * predicted, horizon * low, horizon * high, beyond, chance if within else None)
 
 

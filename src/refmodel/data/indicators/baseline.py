@@ -33,11 +33,12 @@ class Baseline:
         complete = ~np.isnan(fleet.conditions).any(axis=1)
         if (empty := np.isnan(fleet.conditions).all(axis=0)).any():
             name = fleet.roles.conditions[empty.argmax()]
-            raise InputError(f"{fleet.source}: the condition {name!r} is empty. Leave it out of --conditions.")
+            raise InputError(f"the condition {name!r} is empty. Leave it out of --conditions.", fleet.source)
         if not (complete & fleet.healthy).any():
             raise InputError(
-                f"{fleet.source}: a baseline needs healthy flights whose conditions are all known, and a "
-                "training set has none. Add healthy engines, or check --nominal and --conditions."
+                "a baseline needs healthy flights whose conditions are all known, and a "
+                "training set has none. Add healthy engines, or check --nominal and --conditions.",
+                fleet.source,
             )
         regimes = Regimes.fit(fleet.conditions)
         regime = regimes.assign(fleet.conditions)

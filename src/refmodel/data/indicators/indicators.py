@@ -36,7 +36,7 @@ class Indicators:
     def fit(fleet: Fleet) -> "Indicators":
         roles = fleet.roles
         if roles.advice and roles.sensors:
-            raise InputError(f"{fleet.source}: {roles.advice}")
+            raise InputError(f"{roles.advice}", fleet.source)
         followed = fleet.tracked and roles.nominal is not None and len(fleet) >= 3 * len(fleet.units)
         if not roles.sensors or not (followed or roles.conditions):
             return Indicators(roles)

@@ -93,7 +93,7 @@ def read_numbers(path: PathLike) -> np.ndarray:
 def parquet_files(folder: PathLike) -> list[Path]:
     found = sorted(path for path in Path(folder).rglob("[!._]*") if path.suffix.lower() == ".parquet")
     if not found:
-        raise InputError("the folder has no Parquet files. Name a table, or a folder of them.", folder)
+        raise InputError("there is no Parquet file at this path. Name a table, or a folder of them.", folder)
     return found
 
 

@@ -48,7 +48,7 @@ def write_table(frame: pd.DataFrame, path: files.PathLike) -> None:
     allowed = ENDINGS[:2] if zipped else ENDINGS
     ending = files.suffix(str(path)[:-3] if zipped else path, allowed)
     if ending == ".xlsx" and len(frame) > _XLSX_ROWS:
-        raise InputError(f"{path}: a sheet holds {_XLSX_ROWS:,} rows, not {len(frame):,}. Write CSV or Parquet.")
+        raise InputError(f"a sheet holds {_XLSX_ROWS:,} rows, not {len(frame):,}. Write CSV or Parquet.", path)
     with files.replacing(path) as draft:
         if ending == ".parquet":
             frame.to_parquet(draft, index=False)

@@ -41,7 +41,7 @@ def with_findings(fleet: Fleet, source: Source, encoding: str) -> Fleet:
     """Mark each removal with its cause. Onsets are inferred later; until then every flight counts as healthy."""
     entries = _entries(fleet, source, _CAUSE, encoding)
     if entries is None:
-        raise InputError(f"{source}: there are no findings below the header.")
+        raise InputError("there are no findings below the header.", source)
     nominal = fleet.roles.nominal or "nominal"
     faulty = np.array([key(cause) not in {*_NO_FAULT, key(nominal)} for cause in entries.what], bool)
     classes = (nominal, *sorted(set(entries.what[faulty]), key=key))
@@ -55,7 +55,7 @@ def with_findings(fleet: Fleet, source: Source, encoding: str) -> Fleet:
             note(f"A finding for engine {fleet.units[engine]} predates its flights, and is left out.")
         elif removal[row] not in (UNLABELLED, classes.index(cause)):
             causes = f"{classes[removal[row]]} and {cause}"
-            raise InputError(f"{source}: one removal of {fleet.units[engine]} has {causes}. Keep the main cause.")
+            raise InputError(f"one removal of {fleet.units[engine]} has {causes}. Keep the main cause.", source)
         else:
             removal[row] = classes.index(cause)
     events = np.full((len(fleet), len(EVENT_KINDS)), NEVER) if fleet.last_event is None else fleet.last_event.copy()

@@ -11,11 +11,11 @@ from refmodel.data.fleet import UNLABELLED, Fleet
 from refmodel.data.io import cells, dates
 from refmodel.data.io.tables import Source, Table, read_table
 from refmodel.data.loading import cruise, maintenance
-from refmodel.data.loading.role_options import SIMULATED, Names, RoleOptions, recall_roles, settle_roles
+from refmodel.data.loading.assign_roles import SIMULATED, Names, RoleOptions, recall_roles, settle_roles
 from refmodel.data.timeline import Timeline
 from refmodel.errors import CellError, located, note
+from refmodel.models.diagnosis import UNKNOWN
 from refmodel.models.roles import Roles
-from refmodel.models.validation import UNKNOWN
 from refmodel.names import find, key, listing
 
 _SAMPLES_OF_A_RECORDING = 5  # Per flight. With fewer, a repeated flight is taken for a mistake.

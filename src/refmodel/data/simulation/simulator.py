@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from refmodel.data.loading.role_options import SIMULATED
+from refmodel.data.loading.assign_roles import SIMULATED
 from refmodel.data.simulation import turbofan
 from refmodel.errors import InputError
 from refmodel.names import choose

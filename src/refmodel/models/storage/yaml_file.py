@@ -76,9 +76,9 @@ def read_text(path: PathLike) -> str:
         limits.at_most(Path(path).stat().st_size, limits.YAML_BYTES, f"bytes in {path}", "Is this the right file?")
         return Path(path).read_text(encoding="utf-8-sig")
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Check the path.") from None
+        raise InputError(f"{error.strerror}. Check the path.", path) from None
     except UnicodeError:
-        raise InputError(f"{path}: this is not UTF-8 text. Save it as UTF-8.") from None
+        raise InputError("this is not UTF-8 text. Save it as UTF-8.", path) from None
 
 
 def parse(text: str, kind: type[E], source: object) -> E:

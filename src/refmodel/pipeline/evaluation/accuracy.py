@@ -70,7 +70,7 @@ def evaluate(
 
     Parameters
     ----------
-    fleet : Labelled flights.
+    fleet : Flights with labels, findings, or engines that ran to failure.
     settings : Choices for the networks, and the seed of the folds.
     fault : One fault to set against the healthy label. "all" scores each alone, and then all together.
     folds : Their number.

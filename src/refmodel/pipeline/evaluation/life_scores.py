@@ -26,7 +26,7 @@ def forecasts(model: FleetModel, fleet: Fleet, last_only: bool = False) -> pd.Da
         raise InputError("scoring needs a model with remaining life, and engines with a known failure.")
     tables = []
     for part in (fleet.take(rows).aligned(model.roles) for rows in batches(model, fleet, each_flight=True)):
-        handed = np.nan_to_num(model.diagnose(part, model.handoff_method).probabilities)
+        handed = model.handed_over(part)
         rows = part.engines.ends if last_only else np.arange(len(part))
         forecast = model.forecaster.forecast(part, handed, rows)
         true = np.asarray(part.rul)[rows]

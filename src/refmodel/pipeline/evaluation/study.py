@@ -48,7 +48,7 @@ class _Arms:
         assert test.rul is not None
         rows = test.engines.ends if last_only else np.arange(0, len(test), len(test) // _MOST_SCORED + 1)
         rows = rows[~np.isnan(test.rul[rows])]
-        handed = self.model.diagnose(test, "tan").probabilities
+        handed = self.model.handed_over(test)
         horizon = self.forecasters["diagnosis"].describer.horizon
         members = {
             information: horizon * ensemble.predict(trained.boosters, trained.features(test, handed, rows))

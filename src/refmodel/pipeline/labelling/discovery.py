@@ -9,7 +9,7 @@ import numpy as np
 from refmodel.data.fleet import UNLABELLED, Fleet
 from refmodel.data.indicators.early_life import early_baseline
 from refmodel.errors import InputError
-from refmodel.models.validation import UNKNOWN
+from refmodel.models.diagnosis import UNKNOWN
 from refmodel.names import key
 from refmodel.pipeline.labelling.onsets import end_signature, with_onsets
 
@@ -26,8 +26,9 @@ def discover_modes(fleet: Fleet, names: Sequence[str] = (), seed: int = 0) -> Fl
     failed = np.flatnonzero(left <= _NEAR_FAILURE * (fleet.age()[lives.ends] + left))
     if not len(failed) or not fleet.roles.sensors:
         raise InputError(
-            f"{fleet.source}: without labels, faults are found from the sensors of engines that ran to "
-            "failure, and there are none. Give --label, --findings or --failed."
+            "without labels, faults are found from the sensors of engines that ran to "
+            "failure, and there are none. Give --label, --findings or --failed.",
+            fleet.source,
         )
     residuals = early_baseline(fleet).residuals(fleet.conditions, fleet.sensors).values
     signatures = np.array([end_signature(residuals[lives.starts[run] : lives.ends[run] + 1]) for run in failed])

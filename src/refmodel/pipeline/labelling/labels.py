@@ -23,5 +23,5 @@ def labelled(fleet: Fleet, settings: Settings, reference: ReferenceModel | None 
     present = [fleet.classes[label] for label in np.unique(fleet.labels[fleet.labels >= 0])]
     if len(present) < 2 and reference is None:
         found = f"every flight is labelled {present[0]!r}, a single class" if present else "no flight has a label"
-        raise InputError(f"{fleet.source}: {found}. Learning needs two classes or more: see --label and --findings.")
+        raise InputError(f"{found}. Learning needs two classes or more: see --label and --findings.", fleet.source)
     return fleet

@@ -21,8 +21,9 @@ from refmodel.models.reference import ReferenceSpec
 from refmodel.models.storage import yaml_file
 from refmodel.names import choose, key, listing, suggestion
 from refmodel.reasoner.export import exchange
-from refmodel.reasoner.reference import analysis, flights, reports
+from refmodel.reasoner.reference import analysis, reports, table_diagnosis
 from refmodel.reasoner.reference.baseline_file import BASELINE, load_baseline, save_baseline
+from refmodel.reasoner.reference.inference import infer
 from refmodel.reasoner.reference.links import INDICTS, SILENT, Links
 from refmodel.reasoner.reference.matrix import matrix_content
 from refmodel.reasoner.reference.nodes import reference_nodes
@@ -132,7 +133,7 @@ class ReferenceModel:
         strict : Let the W-algorithm eliminate a mode on one contrary report, as the paper does.
         """
         states = self.links.effective(self._states(evidence)[None])
-        (probabilities,), (approximate,) = flights.infer(self.links, states, method, strict)
+        (probabilities,), (approximate,) = infer(self.links, states, method, strict)
         if np.isnan(probabilities[0]):
             indicting = listing(self.links.monitors[at] for at in np.flatnonzero(states == INDICTS)) or "none"
             remedy = 'For several faults at once, use method="noisy-or". ' if method == "nb" else ""
@@ -144,7 +145,18 @@ class ReferenceModel:
         return Result(by_mode, float(probabilities[0]), bool(approximate), self.links, states[0], strict)
 
     def on_board(self, strict: bool = False) -> WReasoner:
-        """A W-algorithm reasoner that takes reports one at a time."""
+        """A W-algorithm reasoner that takes reports one at a time.
+
+        Parameters
+        ----------
+        strict : Eliminate a mode on one contrary report, as the paper does.
+
+        Examples
+        --------
+        >>> (group,) = ReferenceModel.turbofan().on_board().report("turbine_hot", "fail")
+        >>> sorted(group.ranking)
+        ['hpc', 'hpt']
+        """
         return WReasoner(self.links, strict)
 
     def diagnose(
@@ -152,7 +164,9 @@ class ReferenceModel:
     ) -> Diagnosis:
         """Every flight's diagnosis as arrays. `refmodel.diagnose` gives a table, and explains the options."""
         spans = fleet.spans(memory)
-        return flights.diagnose_states(self.links, self.states(fleet, spans), fleet.stamp, spans, method, strict)
+        return table_diagnosis.diagnose_states(
+            self.links, self.states(fleet, spans), fleet.stamp, spans, method, strict
+        )
 
     def states(self, fleet: Fleet, spans: Timeline | None = None) -> np.ndarray:
         """Flights x monitors, as reported."""
@@ -187,11 +201,11 @@ class ReferenceModel:
         return analysis.analyze(self.links, seed)
 
     def to_pgmpy(self, method: str = "noisy-or") -> Any:
-        """The model as a pgmpy network: a node per mode for "noisy-or", or one node `fault` for "nb"."""
+        """As a pgmpy network: a node per mode if `method` is "noisy-or", or one node `fault` if it is "nb"."""
         return exchange.to_pgmpy(reference_nodes(self.links, method))
 
     def export(self, path: files.PathLike, method: str = "noisy-or") -> None:
-        """Write the network of `to_pgmpy` to `path`, as `.xmlbif`, `.bif` or `.net`."""
+        """Write the network that `to_pgmpy` gives for `method` to `path`, as `.xmlbif`, `.bif` or `.net`."""
         exchange.export(reference_nodes(self.links, method), path)
 
     def _states(self, evidence: Mapping[str, Any]) -> np.ndarray:

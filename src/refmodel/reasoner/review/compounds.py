@@ -12,7 +12,7 @@ from refmodel.models.reference import NOMINAL, ReferenceSpec
 from refmodel.names import find
 from refmodel.reasoner.reference.links import INDICTS, SILENT, combined
 from refmodel.reasoner.review.labelled_flights import LabelledFlights, log_score, posterior
-from refmodel.reasoner.review.probabilities import fit_monitor
+from refmodel.reasoner.review.link_proposals import fit_monitor
 from refmodel.reasoner.tan.fitting import fit_network
 from refmodel.reasoner.tan.options import NetworkOptions
 

@@ -18,7 +18,7 @@ from refmodel.models.storage import yaml_file
 from refmodel.names import find, key, listing
 from refmodel.progress import track
 from refmodel.reasoner.reference.reference_model import ReferenceModel
-from refmodel.reasoner.review import compounds, probabilities, thresholds
+from refmodel.reasoner.review import compounds, link_proposals, thresholds
 from refmodel.reasoner.review.labelled_flights import LabelledFlights, outcomes, posterior
 
 
@@ -37,7 +37,7 @@ def propose(spec: ReferenceSpec, labelled: LabelledFlights) -> list[Proposal]:
         return [proposal for proposal in found if proposal.id not in spec.rejected]
 
     found = wanted(thresholds.threshold_proposals(spec, labelled))
-    found = wanted(probabilities.link_proposals(spec, labelled, {p.change.monitor for p in found})) + found
+    found = wanted(link_proposals.propose_links(spec, labelled, {p.change.monitor for p in found})) + found
     found += compounds.compound_monitors(spec, labelled, [p.change for p in found])
     return found + list(thresholds.new_monitors(spec, labelled, [p.change for p in found]))
 
@@ -98,10 +98,10 @@ def review(
 def in_model_classes(model: ReferenceModel, fleet: Fleet) -> Fleet:
     """The fleet with its labels coded as nominal, then the model's modes."""
     if fleet.roles.nominal is None or not fleet.classes:
-        raise InputError(f"{fleet.source}: flights need labels, one of them healthy. See --label and --nominal.")
+        raise InputError("flights need labels, one of them healthy. See --label and --nominal.", fleet.source)
     foreign = [name for name in fleet.classes[1:] if not find(name, model.links.modes)]
     if len(foreign) == len(fleet.classes) - 1:
-        raise InputError(f"{fleet.source}: no label is one of the model's modes, {listing(model.links.modes)}.")
+        raise InputError(f"no label is one of the model's modes, {listing(model.links.modes)}.", fleet.source)
     if foreign:
         note(f"The reference model has no mode {listing(foreign)}; those flights are left out of its scores.")
     return replace(fleet, classes=(NOMINAL, *fleet.classes[1:])).with_classes((NOMINAL, *model.links.modes))

@@ -12,7 +12,7 @@ from refmodel.models.reference import NOMINAL, ReferenceSpec, Threshold
 from refmodel.names import find, key, listing
 from refmodel.reasoner.reference.reports import past
 from refmodel.reasoner.review.labelled_flights import LabelledFlights, log_score, posterior
-from refmodel.reasoner.review.probabilities import EXPERT_FLIGHTS, fit_monitor
+from refmodel.reasoner.review.link_proposals import EXPERT_FLIGHTS, fit_monitor
 from refmodel.reasoner.tan.bins import xlogx
 
 _MOST_NEW = 8  # Monitors in one review, so that an expert can weigh each.

@@ -8,7 +8,7 @@ from sklearn.base import clone
 
 from refmodel.data.folds import assign_folds
 from refmodel.errors import InputError, note
-from refmodel.models.validation import Validation
+from refmodel.models.held_out_predictions import HeldOutPredictions
 from refmodel.reasoner.tan.classifiers import NetworkClassifier
 from refmodel.reasoner.tan.held_out import held_out_log_joint
 from refmodel.reasoner.tan.inference import normalised
@@ -16,7 +16,7 @@ from refmodel.reasoner.tan.inference import normalised
 
 def cross_validate(
     estimator: NetworkClassifier, X: Any, y: Any, folds: Any = 10, groups: Any = None, seed: int = 0
-) -> Validation:
+) -> HeldOutPredictions:
     """Predict each row with bins, structure and tables learned without its fold.
 
     Parameters
@@ -52,7 +52,7 @@ def cross_validate(
         if count < present.shape[1]:
             note(f"Class {name!r} is in only {count} of the {present.shape[1]} folds.")
     joint = held_out_log_joint(columns, labels, classes, estimator.options(), fold)
-    return Validation(classes, labels, joint.argmax(axis=1), normalised(joint), fold)
+    return HeldOutPredictions(classes, labels, joint.argmax(axis=1), normalised(joint), fold)
 
 
 def _coded(name: str, values: Any, rows: int) -> np.ndarray:

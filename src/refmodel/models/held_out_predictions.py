@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-UNKNOWN = "unknown"
+from refmodel.models.diagnosis import UNKNOWN
 
 
 @dataclass(frozen=True)
-class Validation:
+class HeldOutPredictions:
     """One entry per row. Classes are coded by position, and `len(classes)` is the answer `unknown`."""
 
     classes: tuple[str, ...]

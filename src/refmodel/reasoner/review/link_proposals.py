@@ -41,7 +41,7 @@ def _discoveries(p_values: np.ndarray, tested: np.ndarray) -> np.ndarray:
     return found
 
 
-def link_proposals(spec: ReferenceSpec, labelled: LabelledFlights, settled: set[str]) -> Iterator[Proposal]:
+def propose_links(spec: ReferenceSpec, labelled: LabelledFlights, settled: set[str]) -> Iterator[Proposal]:
     """`settled` are the monitors that other proposals already replace."""
     links = Links(spec.failure_modes, spec.monitors)
     classes = [NOMINAL, *spec.failure_modes]
