@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
-from planted import NO_LIFE, SMALL_ENSEMBLE, bearings, read_bearings
+from planted import NO_LIFE, SMALL_ENSEMBLE, bearings, pump_history, read_bearings
 
 from refmodel import Settings, learn, read_fleet, simulate
 from refmodel.cli import main
@@ -56,3 +56,9 @@ def diagnoser(history):
 @pytest.fixture(scope="session")
 def bearing_model():
     return learn(read_bearings(bearings(60, 0)), SMALL_ENSEMBLE)
+
+
+@pytest.fixture(scope="session")
+def pumps():
+    """Learned from two machines per fault, so it answers from the signatures."""
+    return learn(read_fleet(pump_history(), conditions="load"))

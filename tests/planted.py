@@ -126,3 +126,32 @@ AWKWARD = ["T48: °R", 'say "hi"', "a[0] (x)", "<b>fan</b>", "back\\n &amp; slas
 
 
 DRAFT = (FIXTURES / "engine.yaml").read_text()
+
+
+# Six sensors with unit noise. `seal` moves one alone.
+SIGNATURES = {"leak": [6, 4, 0, 0, -3, 0], "rub": [0, -4, 6, 3, 0, 0], "seal": [0, 0, 0, 0, 0, 9]}
+
+
+def pump(unit, flights=200, seed=0, wear=0.004, **faults):
+    """One machine with a level and a rate of wear of its own. A fault is (onset, flights to reach size 1)."""
+    rng, cycle = np.random.default_rng([seed, unit]), np.arange(1, flights + 1)
+    load = rng.uniform(1, 3, flights)
+    values = 500 + 5 * load[:, None] + rng.normal(size=6) + rng.normal(size=(flights, 6))
+    values += np.outer(cycle * wear * rng.uniform(0.7, 1.3), [1, 1, 1, 0, -1, 0])
+    sizes = {name: ((cycle - onset + 1) / growing).clip(0, 1) for name, (onset, growing) in faults.items()}
+    values += sum(np.outer(size, SIGNATURES[name]) for name, size in sizes.items())
+    labels = ["+".join(name for name in sizes if sizes[name][at]) or "nominal" for at in range(flights)]
+    return pd.DataFrame(values, columns=list("abcdef")).assign(unit=unit, cycle=cycle, load=load, fault=labels)
+
+
+def pump_history(per_fault=2, healthy=30):
+    plans = [{}] * healthy + [{name: (100, 1 + 30 * (n % 2))} for name in SIGNATURES for n in range(per_fault)]
+    return pd.concat([pump(unit, **faults) for unit, faults in enumerate(plans)], ignore_index=True)
+
+
+def each_flight(flights, model, log=(), **options):
+    """One machine's results by cycle. `log` holds (cycle, kind) or (cycle, kind, fault)."""
+    rows = [(flights["unit"].iloc[0], *entry, "")[:4] for entry in log]
+    events = pd.DataFrame(rows, columns=["unit", "cycle", "kind", "fault"]) if rows else None
+    fleet = read_fleet(flights, like=model.roles, events=events)
+    return diagnose(fleet, model, each_flight=True, **options).set_index("cycle")

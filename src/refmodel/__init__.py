@@ -17,6 +17,7 @@ if TYPE_CHECKING:  # For editors and type checkers, which cannot follow `__getat
     from refmodel.pipeline.fleet_state import FleetState as FleetState
     from refmodel.pipeline.learning import learn as learn
     from refmodel.pipeline.settings import Settings as Settings
+    from refmodel.pipeline.trending import trend as trend
     from refmodel.reasoner.reference.reference_model import ReferenceModel as ReferenceModel
     from refmodel.reasoner.tan.classifiers import NaiveBayesClassifier as NaiveBayesClassifier
     from refmodel.reasoner.tan.classifiers import TANClassifier as TANClassifier
@@ -41,6 +42,7 @@ _HOMES = {
     "learn": "pipeline.learning",
     "read_fleet": "data.loading.reading",
     "simulate": "data.simulation.simulator",
+    "trend": "pipeline.trending",
 }
 __all__ = list(_HOMES)
 

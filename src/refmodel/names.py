@@ -51,6 +51,17 @@ def listing(names: Iterable[object], most: int = 8) -> str:
     return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" if len(shown) > most else "")
 
 
+def single_faults(label: str) -> list[str]:
+    """The faults of a label such as `hpt+lpt`. A plus sign with nothing beside it is part of a name."""
+    parts = [part.strip() for part in label.split("+")]
+    return parts if all(parts) else [label]
+
+
+def joined_faults(labels: Iterable[str]) -> str:
+    """One label for several faults, the same in whatever order they come."""
+    return "+".join(sorted({fault for label in labels for fault in single_faults(label)}, key=key))
+
+
 def printable(text: object) -> str:
     """Text with control characters spelt out, so that it cannot steer a terminal or break a file."""
     if str(text).isprintable():

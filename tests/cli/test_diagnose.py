@@ -59,7 +59,7 @@ def test_what_is_new_and_the_exit_status(reasoner, flights):
             "diagnose flights.csv --model fleet.model --since monday.csv -o tuesday.csv --exit-code --format csv", 1
         )
     )
-    assert (len(new), set(new["was"])) == (6, {"nominal"})
+    assert (new["alert"].sum(), set(new["was"])) == (6, {"nominal"})
     assert (
         "Nothing is new" in reasoner("diagnose flights.csv --model fleet.model --since tuesday.csv --exit-code").stderr
     )
@@ -70,9 +70,21 @@ def test_users_text_stays_text(reasoner, flights):
         flights.assign(unit=flights["unit"].astype(str).replace({"SIM-001": "=1+1", "SIM-002": "\x1b[31mred"})),
         "odd.parquet",
     )
-    shown = reasoner("diagnose odd.parquet --model fleet.model -o out.csv").stdout
+    shown = reasoner("diagnose odd.parquet --model fleet.model --all -o out.csv").stdout
     assert "\\x1b[31mred" in shown
     assert "\n'=1+1," in Path("out.csv").read_text()
     assert "Nothing is new" in reasoner("diagnose odd.parquet --model fleet.model --since out.csv -o out.xlsx").stderr
     assert "=1+1" in [row[0] for row in CalamineWorkbook.from_path("out.xlsx").get_sheet_by_index(0).to_python()]
     assert b"<f>" not in zipfile.ZipFile("out.xlsx").read("xl/worksheets/sheet1.xml")
+
+
+def test_the_first_screen_lists_what_needs_attention_and_counts_the_rest(reasoner):
+    lines = reasoner("diagnose --fault all --no-rul").stdout.splitlines()
+    flights = simulate().flights
+    truth = flights.groupby("unit", observed=True)["fault"].last().astype(str)
+    shown = {line.split()[0]: set(line.split()[2].split("+")) for line in lines if line.startswith("SIM")}
+    (shifted,) = (unit for unit, faults in shown.items() if faults == {"nominal"})
+    assert shown == {u: set(f.split("+")) for u, f in truth.items() if f != "nominal" or u == shifted}
+    assert truth.str.contains("+", regex=False).sum() == 1
+    assert lines[-1] == "Healthy: 44 of 60 engines. --all lists them too."
+    assert len(lines) <= 24

@@ -41,5 +41,5 @@ def test_bad_input_exits_with_2_and_a_message(reasoner, flights, line, message):
     Path("cut.model").write_bytes(Path("fleet.model").read_bytes()[:5000])
     pd.to_pickle(flights, "pickled.model")
     with zipfile.ZipFile("newer.model", "w") as archive:
-        archive.writestr("model.json", '{"format": 2}')
+        archive.writestr("model.json", '{"format": 3}')
     assert message in reasoner(line, 2).stderr

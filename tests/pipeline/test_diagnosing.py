@@ -1,6 +1,6 @@
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from refmodel import (
@@ -28,16 +28,16 @@ def test_onsets_evidence_and_order(model):
     assert faulty["evidence"][faulty["fault"] == "fan"].str.contains(r"SmFan \+").all()
     assert table["fault"][-6:].eq("nominal").all()
     assert table["rul"][:10].is_monotonic_increasing
-    assert table.filter(like="p_").sum(axis=1).to_numpy() == pytest.approx(1)
+    assert table.filter(like="p_").sum(axis=1).to_numpy() == pytest.approx(1, abs=0.1)  # A second fault is possible.
     asked = diagnose(read_fleet(flights), model, fault="HPC")
     assert asked["fault"].value_counts().to_dict() == {"other": 12, "hpc": 6, "nominal": 6}
     assert asked["fault"][:6].eq("hpc").all()
 
 
-@settings(max_examples=8)
+@settings(max_examples=8, phases=[Phase.generate])
 @given(st.integers(1, 140), st.integers(0, 50))
 def test_later_flights_and_other_engines_never_change_a_result(model, last, seed):
-    flights = simulate(4, seed=seed).flights
+    flights = simulate(12, seed=seed, in_service=True).flights
     whole = diagnose(read_fleet(flights), model, each_flight=True)
     early = diagnose(
         read_fleet(flights[(flights["cycle"] <= last) & (flights["unit"] != "SIM-002")]), model, each_flight=True

@@ -5,7 +5,7 @@ from refmodel.prognostics import ensemble, tuning
 
 
 def test_a_search_resumes(tmp_path):
-    ((describer, examples),) = training_sets(read_bearings(bearings(10, 9)), SMALL_ENSEMBLE)
+    _, ((describer, examples),) = training_sets(read_bearings(bearings(10, 9)), SMALL_ENSEMBLE)
     options = ensemble.EnsembleOptions(describer.horizon)
     first = tuning.tune(examples, options, 2, 0, tmp_path / "search.journal").trials
     again = tuning.tune(examples, options, 3, 0, tmp_path / "search.journal")

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from refmodel.cli import options as shared
-from refmodel.cli.output import number, say, show_columns, show_frame
+from refmodel.cli.output import number, say, show, show_columns, show_frame
 from refmodel.errors import InputError
 
 if TYPE_CHECKING:
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 @shared.fault
 @shared.method
 @click.option("--each-flight", is_flag=True, help="A row per flight, rather than per engine.")
+@click.option("--all", "everyone", is_flag=True, help="List the healthy engines too. CSV and JSON always do.")
 @click.option("--within", type=float, metavar="N", help="Also give the probability of failing within N cycles.")
 @click.option("--strict", is_flag=True, help="The W-algorithm eliminates as the paper does.")
 @click.option("--alert-budget", type=float, metavar="N", help="False alerts per 1,000 healthy flights.  [default: 1]")
@@ -38,7 +39,7 @@ def command(**options: Any) -> None:
 
     from refmodel.cli import inputs
     from refmodel.data.io.writing import ENDINGS, write_table
-    from refmodel.pipeline import changes, diagnosing, model_choice
+    from refmodel.pipeline import changes, diagnosing, model_choice, results
     from refmodel.pipeline.diagnose_options import DiagnoseOptions
     from refmodel.pipeline.fleet_state import FleetState
 
@@ -61,10 +62,16 @@ def command(**options: Any) -> None:
         write_table(table, options["output"])
     if options["form"] != "table":
         show_frame(listed, options["form"])
-    elif len(listed):
+    elif not len(listed):
+        say("Nothing is new.")
+    elif options["everyone"] or options["each_flight"] or options["since"]:
         _show(listed, nominal, options["within"])
     else:
-        say("Nothing is new.")
+        wanted = results.needs_attention(listed, nominal)
+        if wanted.any():
+            _show(listed[wanted], nominal, options["within"])
+        if healthy := int((~wanted).sum()):
+            show(f"Healthy: {healthy:,} of {len(listed):,} engines. --all lists them too.")
     if state:
         state.save(options["state"])
     if options["exit_code"] and "alert" in listed and listed["alert"].any():
@@ -73,14 +80,19 @@ def command(**options: Any) -> None:
 
 def _show(table: "pd.DataFrame", nominal: str | None, within: float | None) -> None:
     from refmodel.pipeline.life_wording import life_in_words
+    from refmodel.pipeline.results import OTHER
 
     def share(value: float) -> str:
         return "-" if value != value else ">99%" if value > 0.99 else "<1%" if value < 0.01 else f"{value:.0%}"
 
-    columns = {"Engine": [*table["unit"]], "Flight": [*map(str, table["cycle"])], "Fault": [*table["fault"]]}
+    columns = {"Engine": [*table["unit"]], "Flight": [*map(str, table["cycle"])]}
+    several = table["faults"].str.contains("+", regex=False) & (table["fault"] != OTHER)
+    columns["Fault"] = [*table["faults"].where(several, table["fault"])]
     if "was" in table:
         columns["Was"] = [*table["was"]]
     columns["Probability"] = [*map(share, table["probability"])]
+    if "size" in table and (table["size"] > 0).any():
+        columns["Size"] = [number(size, 2) if size > 0 else "" for size in table["size"]]
     columns["Since"] = [
         "" if fault == nominal else str(since) for fault, since in zip(table["fault"], table["since"], strict=True)
     ]

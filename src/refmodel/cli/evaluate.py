@@ -9,7 +9,7 @@ from refmodel.errors import InputError
 if TYPE_CHECKING:
     from refmodel.pipeline.evaluation.accuracy import Evaluation
 
-_METHODS = {"nb": "Naive Bayes", "tan": "TAN", "reference": "Reference"}
+_METHODS = {"signatures": "Signatures", "nb": "Naive Bayes", "tan": "TAN", "reference": "Reference"}
 _FEATURES = {"indicators": "Condition indicators alone", "all": "All features"}
 
 
@@ -80,5 +80,7 @@ def _show(evaluation: "Evaluation", how: str) -> None:
         1,
     )
     if evaluation.alerts:
-        title = "Its alerts: per 1,000 healthy flights; % of faults and of faulty flights; median delay"
+        title = (
+            "Alerts of the default method: per 1,000 healthy flights; % of faults and of faulty flights; median delay"
+        )
         show_frame(pd.DataFrame(evaluation.alerts), "table", title, 1)

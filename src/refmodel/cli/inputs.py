@@ -137,8 +137,9 @@ def fleet(options: Options, model: Model = None, learning: bool = True) -> Fleet
     """`learning=False` lets a reference model model a table that lacks the roles of learning."""
     source, reading = options.get("data"), _reading(options, model, learning)
     if source is None:
-        source = Table(simulate(seed=options.get("seed", 0)).flights, "the built-in fleet")
-        reading = {"indicators": INDICATORS if "features" not in reading else None} | reading
+        built_in = simulate(seed=options.get("seed", 0))
+        source = Table(built_in.flights, "the built-in fleet")
+        reading = {"indicators": INDICATORS if "features" not in reading else None, "events": built_in.events} | reading
     flights = read_fleet(source, **reading)
     size = (
         f"{len(flights.units):,} engines, {len(flights):,} flights"

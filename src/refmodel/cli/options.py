@@ -8,7 +8,7 @@ import click
 from refmodel.names import key
 
 Decorator = Callable[[Any], Any]
-METHODS = ("tan", "nb", "w", "noisy-or")
+METHODS = ("tan", "nb", "signatures", "w", "noisy-or")
 
 
 def _together(*decorators: Decorator) -> Decorator:
@@ -50,7 +50,11 @@ seed = click.option("--seed", type=click.IntRange(0, 2**31), default=0, help="Se
 form = click.option("--format", "form", type=choice("table", "csv", "json"), default="table")
 fault = click.option("--fault", default="all", metavar="all|NAME", help="Every fault, or just one.")
 model = click.option("--model", metavar="PATH", help="A learned model, or a reference model (.yaml, .csv, .xlsx).")
-method = click.option("--method", type=choice(*METHODS), help="[default: tan; noisy-or for a reference model]")
+method = click.option(
+    "--method",
+    type=choice(*METHODS),
+    help="[default: tan, or signatures with few labels; noisy-or for a reference model]",
+)
 folds = click.option("--folds", type=click.IntRange(2, 1000), default=10, show_default=True)
 encoding = click.option("--encoding", default="utf-8", show_default=True, help="Of text tables.")
 
@@ -67,7 +71,7 @@ roles = _together(
     click.option("--run-to-failure", is_flag=True, help="Every engine's history ends in failure."),
     click.option("--phase", metavar="COLUMN=VALUE", help="Average this phase of each recording; auto finds cruise."),
     click.option("--findings", metavar="FILE", help="Shop findings in place of labels: unit, cycle, fault."),
-    click.option("--events", metavar="FILE", help="The maintenance log: unit, cycle, kind."),
+    click.option("--events", metavar="FILE", help="The maintenance log: unit, cycle, kind, and for a repair fault."),
     encoding,
 )
 network = _together(

@@ -101,7 +101,7 @@ def tune(**options: Any) -> None:
     output = options["output"] or "parameters.json"
     inputs.protect(output, options, (".json",))
     parts, settings = inputs.parts(options), inputs.settings(options)
-    ((describer, examples),) = training_sets(parts.sample, settings)
+    _, ((describer, examples),) = training_sets(parts.sample, settings)
     ensemble = EnsembleOptions(describer.horizon, settings.loss, device=settings.device)
     journal = Path(output).with_suffix(".journal")
     search = tuning.tune(

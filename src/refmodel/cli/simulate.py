@@ -13,16 +13,19 @@ _PART_FLIGHTS = 200_000
 
 @click.command("simulate")
 @shared.output("A table (.csv, .tsv, .xlsx, .parquet, .csv.gz), or a new folder for Parquet parts.")
-@click.option("--engines", type=click.IntRange(1), default=60, show_default=True)
+@click.option("--engines", type=click.IntRange(1), help="[default: the 60 of the built-in fleet]")
 @click.option(
     "--flights",
     type=click.IntRange(1, 10_000_000),
-    default=150,
-    show_default=True,
-    help="Per engine, at most.",
+    help="Per engine, at most.  [default: 200; 150 with --engines]",
 )
 @click.option("--faults", default="fan,hpc,hpt", show_default=True, help="Of fan, lpc, hpc, hpt and lpt.")
-@click.option("--faulty", type=_SHARE, default=0.75, show_default=True, help="The share of engines with a fault.")
+@click.option("--faulty", type=_SHARE, help="The share of engines with a fault.  [default: 0.25; 0.75 with --engines]")
+@click.option(
+    "--in-service/--clean",
+    default=None,
+    help="Fouling and washes, dirty readings, double faults and shifted sensors.  [default: unless --engines]",
+)
 @click.option(
     "--abrupt",
     type=_SHARE,
@@ -39,16 +42,19 @@ _PART_FLIGHTS = 200_000
 @click.option("--findings", metavar="FILE", help="Write shop findings here, and leave the labels out of the table.")
 @click.option("--events", metavar="FILE", help="Wash, repair and overhaul the engines, and write the log here.")
 @shared.seed
-def command(output: str, engines: int, flights: int, seed: int, **options: Any) -> None:
-    """Write a simulated fleet."""
+def command(output: str, engines: int | None, flights: int | None, seed: int, **options: Any) -> None:
+    """Write a simulated fleet: the built-in one, or with --engines a clean set to learn from."""
     import pandas as pd
 
     from refmodel import parallel
     from refmodel.data.io.writing import write_table
     from refmodel.data.simulation.recordings import recordings
-    from refmodel.data.simulation.simulator import simulate
+    from refmodel.data.simulation.simulator import fleet_shape, simulate
     from refmodel.progress import track
 
+    if options["in_service"] is None:
+        options["in_service"] = engines is None
+    engines, flights, options["faulty"] = fleet_shape(engines, flights, options["faulty"])
     logs = {name: options.pop(name) for name in ("findings", "events")}
     named = [Path(path).resolve() for path in (output, *logs.values()) if path]
     folder, sampled = not Path(output).suffix, options.pop("recordings")

@@ -15,7 +15,17 @@ from refmodel.models.roles import Roles
 from refmodel.names import choose, key
 
 UNLABELLED = -1
-EVENT_KINDS = ("wash", "repair", "overhaul")
+EVENT_KINDS = ("wash", "swap", "sensor", "repair", "overhaul")
+WASH, SWAP, SENSOR, REPAIR, OVERHAUL = range(len(EVENT_KINDS))
+
+
+@dataclass(frozen=True)
+class Maintenance:
+    """The log as each flight meets it."""
+
+    done: np.ndarray  # Flights x EVENT_KINDS: the first flight that surely follows such work.
+    in_shop: np.ndarray  # Flights x EVENT_KINDS: such work is logged with this flight, before or after it.
+    repaired: np.ndarray  # Flights: the faults that the latest repair names, joined by "+". Empty if it names none.
 
 
 @dataclass(frozen=True)
@@ -37,6 +47,8 @@ class Fleet:
     dated: bool = False  # Flights are ordered by date, and `cycle` merely counts them.
     rul: np.ndarray | None = None  # NaN where the engine is still in service.
     last_event: np.ndarray | None = None  # Flights x EVENT_KINDS. Rises at each event of that kind.
+    in_shop: np.ndarray | None = None  # These two are as in `Maintenance`.
+    repaired: np.ndarray | None = None
     removal: np.ndarray | None = None  # The class found in the shop after this flight, or UNLABELLED.
     simulated: bool = False
     model_labelled: bool = False
@@ -63,19 +75,29 @@ class Fleet:
 
     def spans(self, memory: Memory | None = None) -> Timeline:
         """Runs of flights with no maintenance in between."""
-        return Timeline(self.engine, self._latest(EVENT_KINDS), memory, "span")
+        return Timeline(self.engine, self._latest(WASH), memory, "span")
 
     def lives(self, memory: Memory | None = None) -> Timeline:
         """Runs of flights with no repair or overhaul in between."""
-        return Timeline(self.engine, self._latest(EVENT_KINDS[1:]), memory, "life")
+        return Timeline(self.engine, self._latest(REPAIR), memory, "life")
 
-    def _latest(self, kinds: tuple[str, ...]) -> np.ndarray | None:
-        return None if self.last_event is None else self.last_event[:, -len(kinds) :].max(axis=1)
+    def _latest(self, first_kind: int) -> np.ndarray | None:
+        """The last event of this kind or a heavier one."""
+        return None if self.last_event is None else self.last_event[:, first_kind:].max(axis=1)
+
+    def maintenance(self, engines: Timeline) -> Maintenance:
+        shape = len(self), len(EVENT_KINDS)
+        in_shop = np.zeros(shape, bool) if self.in_shop is None else self.in_shop
+        repaired = np.full(len(self), "", object) if self.repaired is None else self.repaired
+        if self.last_event is None and engines.memory is None:
+            return Maintenance(in_shop, in_shop, repaired)
+        logged = engines.rises("last event", np.full(shape, NEVER) if self.last_event is None else self.last_event)
+        return Maintenance((logged | (engines.previous("in shop", in_shop) == 1)) & ~in_shop, in_shop, repaired)
 
     def age(self, memory: Memory | None = None) -> np.ndarray:
         """Cycles since new, or since the last overhaul."""
-        overhauls = Timeline(self.engine, self._latest(EVENT_KINDS[2:]), memory, "overhaul")
-        overhauled = np.zeros(len(self), bool) if self.last_event is None else self.last_event[:, 2] > NEVER
+        overhauls = Timeline(self.engine, self._latest(OVERHAUL), memory, "overhaul")
+        overhauled = np.zeros(len(self), bool) if self.last_event is None else self.last_event[:, OVERHAUL] > NEVER
         begun = np.isnan(overhauls.previous("cycle", self.cycle))
         before = Timeline(self.engine, None, memory, "flown").previous("cycle", self.cycle)
         born = np.where(overhauled & ~np.isnan(before), self.cycle - 1, np.minimum(self.cycle - 1, 0))
@@ -91,6 +113,10 @@ class Fleet:
         if self.dated:
             return dates.as_text(stamps)
         return stamps if (stamps % 1).any() else stamps.astype(np.int64)
+
+    def shown_if_any(self, stamps: np.ndarray) -> np.ndarray:
+        """Stamps with gaps: dates with empty text for NaN, or cycles as they are."""
+        return np.where(np.isnan(stamps), "", dates.as_text(np.nan_to_num(stamps))) if self.dated else stamps
 
     def columns(self) -> dict[str, Column]:
         """Conditions and features as they stand."""

@@ -35,7 +35,7 @@ class Timeline:
             self._resumed = memory.known[engine[self._engine_starts]]
         if memory is not None:
             era = np.full(len(engine), NEVER) if era is None else era
-            if memory.known is not None and self._resumed.any():
+            if memory.known is not None and self._resumed.any() and f"{name}.era" in memory.before:
                 earlier = memory.before[f"{name}.era"][engine]
                 self._resumed &= (era <= earlier)[self._engine_starts]
                 era = np.where(memory.known[engine], np.maximum(era, earlier), era)
@@ -69,7 +69,7 @@ class Timeline:
     def total(self, name: str, values: np.ndarray) -> np.ndarray:
         """Running sums. Each run is summed apart, so that no engine's rounding touches another's."""
         flat = np.array(values, dtype=float).reshape(len(values), -1)
-        flat[self.starts] += self._initial(name, np.zeros(flat.shape[1]))
+        flat[self.starts] += self.initial(name, np.zeros(flat.shape[1]))
         if len(flat) > 30 * len(self.starts):
             for start, length in zip(self.starts.tolist(), self.lengths.tolist(), strict=True):
                 np.cumsum(flat[start : start + length], axis=0, out=flat[start : start + length])
@@ -80,15 +80,20 @@ class Timeline:
     def previous(self, name: str, values: np.ndarray) -> np.ndarray:
         """The row before; NaN at the start of a run."""
         shifted = np.roll(values.astype(float, copy=False), 1, axis=0)
-        shifted[self.starts] = self._initial(name, np.full(values.shape[1:], np.nan))
+        shifted[self.starts] = self.initial(name, np.full(values.shape[1:], np.nan))
         self._remember(name, values.astype(float, copy=False))
         return shifted
+
+    def rises(self, name: str, values: np.ndarray) -> np.ndarray:
+        """Where values that never fall within a run are higher than on any earlier row."""
+        values = np.fmax(values, self.initial(name, np.full(values.shape[1:], np.nan))[self.run])
+        return values > self.previous(name, values)
 
     def hold(self, name: str, values: np.ndarray, fresh: np.ndarray) -> np.ndarray:
         """The latest value marked fresh; NaN before there is one."""
         held = np.array(values, dtype=float)
         shape = (-1,) + (1,) * (held.ndim - 1)
-        initial = self._initial(name, np.full(held.shape[1:], np.nan))
+        initial = self.initial(name, np.full(held.shape[1:], np.nan))
         held[self.starts] = np.where(fresh[self.starts], held[self.starts], initial)
         latest = np.arange(len(held)).reshape(shape) * (fresh | self.first.reshape(shape))
         return self._remember(name, np.take_along_axis(held, np.maximum.accumulate(latest), axis=0))
@@ -98,7 +103,7 @@ class Timeline:
         streaks = np.zeros(true.shape, np.int32)
         column, row = np.nonzero(true.T)
         begins = (np.diff(row, prepend=-2) != 1) | (np.diff(column, prepend=-1) != 0) | self.first[row]
-        carried = self._initial(name, np.zeros(true.shape[1]))[self.run[row], column] * self.first[row]
+        carried = self.initial(name, np.zeros(true.shape[1]))[self.run[row], column] * self.first[row]
         begin = np.maximum.accumulate(np.arange(len(row)) * begins)
         streaks[row, column] = np.arange(len(row)) - begin + 1 + carried[begin]
         return self._remember(name, streaks)
@@ -124,7 +129,7 @@ class Timeline:
         starts = np.flatnonzero(self.position % _PIECE == 0) if cut else self.starts
         lengths = np.diff(starts, append=len(values))
         joined = np.flatnonzero(~self.first[starts])
-        initial = self._initial(name, start)[self.run[starts]]
+        initial = self.initial(name, start)[self.run[starts]]
         states = np.empty((len(values), *start.shape))
         due = np.arange(len(starts))
         while len(due):
@@ -139,14 +144,20 @@ class Timeline:
             initial[joined] = handed
         return self._remember(name, states)
 
-    def _initial(self, name: str, default: np.ndarray) -> np.ndarray:
+    def initial(self, name: str, default: np.ndarray) -> np.ndarray:
+        """Each run's value before its first row: the remembered one, or else the default."""
         initial = np.tile(default, (len(self.starts),) + (1,) * default.ndim)
-        if self.memory is not None and self._resumed.any():
+        if self.memory is not None and self._resumed.any() and f"{self.name}.{name}" in self.memory.before:
             rows = self._engine_starts[self._resumed]
             initial[self.run[rows]] = self.memory.before[f"{self.name}.{name}"][self.engine[rows]]
         return initial
 
+    def keep(self, name: str, last: np.ndarray) -> None:
+        """Remember a value per engine, for `initial` to give when its next flights come."""
+        if self.memory is not None:
+            self.memory.after[f"{self.name}.{name}"] = last
+
     def _remember(self, name: str, values: np.ndarray) -> np.ndarray:
         if self.memory is not None:
-            self.memory.after[f"{self.name}.{name}"] = values[np.append(self._engine_starts[1:], len(values)) - 1]
+            self.keep(name, values[np.append(self._engine_starts[1:], len(values)) - 1])
         return values

@@ -12,4 +12,4 @@ class Forecast:
     low: np.ndarray
     high: np.ndarray
     beyond: np.ndarray  # P(outliving the horizon).
-    within: np.ndarray | None = None  # P(failing within the number of flights asked for).
+    mid_life: np.ndarray  # The record began in mid-life, which has intervals of its own.

@@ -37,10 +37,19 @@ def write_fleet_page(fleet: Fleet, models: OutOfFold[FleetModel], options: Diagn
     detailed = fleet.take(pd.Index(fleet.units).isin(chosen)[fleet.engine])
     history = diagnose_parts(Parts.of(detailed), models, replace(options, each_flight=True))
     model = models.models[0]
-    indicators = model.observer.indicators if model.observer else model.reference_indicators or Indicators(fleet.roles)
+    indicators = _indicators(model, fleet)
     detailed = detailed.aligned(indicators.roles)
-    evidence = indicators.read(detailed, detailed.spans())
-    moved = known_mean(evidence.drift**2) if indicators.baseline else np.ones(len(indicators.roles.sensors))
+
+    def read(own: FleetModel, flights: Fleet) -> dict[str, np.ndarray]:
+        """Each engine by the model that diagnosed it, so that chart and evidence agree."""
+        evidence = _indicators(own, fleet).read(flights)
+        return {
+            "drift": evidence.drift,
+            "residuals": evidence.residuals.values if evidence.residuals else evidence.drift,
+        }
+
+    drift, residuals = models.predict(detailed, read).values()
+    moved = known_mean(drift**2) if indicators.baseline else np.ones(len(indicators.roles.sensors))
     shown = np.sort(np.argsort(-moved, kind="stable")[: min(np.count_nonzero(moved), _SENSORS)])
     listed, nominal = latest[:_LISTED_ENGINES], model.healthy_label(options.method)
     marks = [
@@ -61,9 +70,9 @@ def write_fleet_page(fleet: Fleet, models: OutOfFold[FleetModel], options: Diagn
         "sensors": [indicators.roles.sensors[at] for at in shown],
         "banded": indicators.baseline is not None,
         "list": _rows(listed),
-        "engines": _engines(detailed, history, evidence.drift[:, shown], 1 if indicators.baseline else 4),
+        "engines": _engines(detailed, history, drift[:, shown], 1 if indicators.baseline else 4),
         "correlations": _correlations(detailed, indicators, shown),
-        "paths": _paths(detailed, evidence.residuals[:, shown], history),
+        "paths": _paths(detailed, np.where(np.isnan(drift), np.nan, residuals)[:, shown], history),
     }
     tally = latest["fault"].value_counts().items()
     write_page(
@@ -77,12 +86,17 @@ def write_fleet_page(fleet: Fleet, models: OutOfFold[FleetModel], options: Diagn
     )
 
 
+def _indicators(model: FleetModel, fleet: Fleet) -> Indicators:
+    return model.indicators or model.reference_indicators or Indicators(fleet.roles)
+
+
 def _rows(table: pd.DataFrame) -> dict[str, list[Any]]:
     columns = {
         name: table[name].tolist()
         for name in ("unit", "cycle", "fault", "since", "evidence", "alert", "suspect_sensor")
         if name in table
     }
+    columns["fault"] = table["faults"].where(table["faults"].str.contains("+", regex=False), table["fault"]).tolist()
     columns["probability"] = compact(table["probability"], 3)
     if "rul" in table:
         columns |= {"life": life_in_words(table), "rul": compact(table["rul"], 1)}

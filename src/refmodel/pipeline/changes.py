@@ -1,12 +1,13 @@
 """What is new since an earlier diagnosis."""
 
+import numpy as np
 import pandas as pd
 
 from refmodel.data.io import cells
 from refmodel.data.io.tables import Source, read_table
 from refmodel.data.io.writing import restored
 from refmodel.errors import InputError
-from refmodel.names import key
+from refmodel.names import key, single_faults
 
 
 def changes_since(table: pd.DataFrame, earlier: Source, nominal: str | None) -> pd.DataFrame:
@@ -22,10 +23,19 @@ def changes_since(table: pd.DataFrame, earlier: Source, nominal: str | None) -> 
 
     was = recalled("fault").fillna(nominal or "")
     new = table["fault"].map(key) != was.map(key)
+    if old.column("faults"):  # A second fault is news even if the first still leads.
+        before = recalled("faults").fillna("")
+        new |= np.array(
+            [
+                not {*map(key, single_faults(now))} <= {"", *map(key, single_faults(then))}
+                for now, then in zip(table["faults"], before, strict=True)
+            ],
+            bool,
+        )
     if "alert" in table and old.column("alert"):
         new |= table["alert"] & (recalled("alert").map(key) != "true")
     if "suspect_sensor" in table and old.column("suspect_sensor"):
         new |= (table["suspect_sensor"] != "") & (table["suspect_sensor"] != recalled("suspect_sensor"))
     changed = table[new].copy()
-    changed.insert(3, "was", was[new])
+    changed.insert(table.columns.get_loc("fault") + 1, "was", was[new])
     return changed.reset_index(drop=True)

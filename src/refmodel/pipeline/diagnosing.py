@@ -1,16 +1,17 @@
 """Diagnosing a fleet."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from refmodel import parallel
 from refmodel.data.fleet import Fleet
+from refmodel.data.indicators.discards import Discards
 from refmodel.data.parts import Parts, chunks
 from refmodel.data.timeline import Memory
-from refmodel.errors import InputError
 from refmodel.pipeline import results
 from refmodel.pipeline.diagnose_options import DiagnoseOptions
 from refmodel.pipeline.fleet_model import FleetModel
@@ -44,7 +45,8 @@ def diagnose(
     model : A learned model or a reference model. Without one each engine is judged by a model learned
         from the other engines, which then need labels, findings or failures.
     settings : How those models are learned.
-    method : "tan" or "nb" for a learned model; "noisy-or", "w" or "nb" for a reference model. By default the first.
+    method : For a learned model "tan", "nb" or "signatures"; by default the first, or with few labelled engines
+        the last. For a reference model "noisy-or" (the default), "w" or "nb".
     fault : One fault to ask about; every other then reads "other".
     each_flight : Give a row per flight, rather than each engine's latest.
     priors : The faults' real rates, as {name: rate}.
@@ -59,8 +61,8 @@ def diagnose(
     Examples
     --------
     >>> from refmodel import Settings, diagnose, learn, read_fleet, simulate
-    >>> model = learn(read_fleet(simulate().flights), Settings(remaining_life=False))
-    >>> today = read_fleet(simulate(engines=2, seed=1, faults=["fan"], faulty=0.5).flights)
+    >>> model = learn(read_fleet(simulate(engines=24).flights), Settings(remaining_life=False))
+    >>> today = read_fleet(simulate(engines=2, seed=2, faults=["fan"], faulty=0.5).flights)
     >>> diagnose(today, model)["fault"].tolist()
     ['fan', 'nominal']
     """
@@ -69,24 +71,35 @@ def diagnose(
     return diagnose_parts(parts, models_for(parts, model, settings or Settings()), options)
 
 
+class Batch(NamedTuple):
+    table: pd.DataFrame  # As `results.scored_table` makes it.
+    discards: Discards
+
+    @staticmethod
+    def joined(batches: Sequence["Batch"]) -> "Batch":
+        discards = sum((batch.discards for batch in batches), Discards())
+        return Batch(pd.concat([batch.table for batch in batches], ignore_index=True), discards)
+
+
 def diagnose_parts(parts: Parts, models: OutOfFold[FleetModel], options: DiagnoseOptions) -> pd.DataFrame:
-    tables = list(parts.map(partial(_diagnose_part, models, options), "Diagnosing"))
-    nominal = models.models[0].healthy_label(options.method)
-    return results.arranged(pd.concat(tables, ignore_index=True), nominal, options)
+    table, discards = Batch.joined(list(parts.map(partial(_diagnose_part, models, options), "Diagnosing")))
+    discards.note()
+    return results.arranged(table, models.models[0].healthy_label(options.method), options)
 
 
-def _diagnose_part(models: OutOfFold[FleetModel], options: DiagnoseOptions, part: Fleet) -> pd.DataFrame:
+def _diagnose_part(models: OutOfFold[FleetModel], options: DiagnoseOptions, part: Fleet) -> Batch:
     jobs = [
         (model, fleet, rows)
         for _, model, fleet in models.held_out(part)
         for rows in batches(model, fleet, options.each_flight)
     ]
 
-    def diagnose_job(job: tuple[FleetModel, Fleet, slice]) -> pd.DataFrame:
+    def diagnose_job(job: tuple[FleetModel, Fleet, slice]) -> Batch:
         model, fleet, rows = job
-        return diagnose_batch(model, fleet.take(rows), options)
+        table, discards = diagnose_batch(model, fleet.take(rows), options)
+        return Batch(results.decided(table, model, options), discards)
 
-    return pd.concat(parallel.each(diagnose_job, jobs, size=len(part) * 800))
+    return Batch.joined(parallel.each(diagnose_job, jobs, size=len(part) * 800))
 
 
 def batches(model: FleetModel, fleet: Fleet, each_flight: bool) -> list[slice]:
@@ -98,17 +111,16 @@ def batches(model: FleetModel, fleet: Fleet, each_flight: bool) -> list[slice]:
 
 def diagnose_batch(
     model: FleetModel, fleet: Fleet, options: DiagnoseOptions, memory: Mapping[str, Memory] | None = None
-) -> pd.DataFrame:
+) -> Batch:
     """The rows of the results, in the fleet's order. `memory` holds each stage's running values from a state."""
     method, memory = options.method or model.methods[0], memory or {}
-    diagnosis = model.diagnose(fleet, method, options.priors, options.strict, memory.get("diagnosis"))
+    evidence = model.read(fleet, memory.get("indicators"))
+    diagnosis = model.diagnose(evidence, method, options.priors, options.strict, memory.get("diagnosis"))
     rows = np.arange(len(fleet)) if options.each_flight else fleet.engines.ends
-    alert, forecast = model.alert(diagnosis, method, options.alert_budget), None
+    forecast = None
     if model.forecaster:
         same = method == model.handoff_method and not options.priors
-        handed = np.nan_to_num(diagnosis.probabilities) if same else model.handed_over(fleet, memory.get("handoff"))
-        aligned = fleet.aligned(model.roles)
-        forecast = model.forecaster.forecast(aligned, handed, rows, options.within, memory.get("forecast"))
-    elif options.within is not None:
-        raise InputError("--within needs a model with remaining life.")
-    return results.results_table(fleet, diagnosis, forecast, rows, alert)
+        handed = np.nan_to_num(diagnosis.probabilities) if same else model.handed_over(evidence, memory.get("handoff"))
+        forecast = model.forecaster.forecast(evidence.cleaned(), handed, rows, memory.get("forecast"))
+    table = results.scored_table(fleet, diagnosis, forecast, rows, model.healthy_label(method) is not None)
+    return Batch(table, Discards.of(evidence) if model.forecaster or not model.uses_reference(method) else Discards())

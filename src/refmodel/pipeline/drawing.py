@@ -28,7 +28,9 @@ def network_for(model: FleetModel | ReferenceModel, method: str | None) -> Netwo
     if isinstance(model, ReferenceModel):
         model = FleetModel(Roles()).with_reference(model)
     method = method or model.methods[0]
-    return model.reference if model.uses_reference(method) and model.reference else model.networks[method]
+    if model.uses_reference(method) and model.reference:
+        return model.reference
+    return model.diagnoser(method).network
 
 
 def draw(model: FleetModel | ReferenceModel, method: str | None = None, fault: str = "all") -> graphviz.Digraph:

@@ -3,26 +3,28 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import TypeAdapter
 
 from refmodel import files
 from refmodel.data.fleet import Fleet
+from refmodel.data.indicators.discards import Discards
 from refmodel.data.parts import Parts
 from refmodel.data.timeline import Memory
-from refmodel.errors import InputError
-from refmodel.models.roles import Roles
+from refmodel.errors import DataNote, InputError, muted
 from refmodel.models.storage import states
-from refmodel.names import key
+from refmodel.names import key, listing
+from refmodel.pipeline import state_migration
 from refmodel.pipeline.diagnose_options import DiagnoseOptions
-from refmodel.pipeline.diagnosing import batches, diagnose_batch
+from refmodel.pipeline.diagnosing import Batch, batches, diagnose_batch
 from refmodel.pipeline.fleet_model import FleetModel
-from refmodel.pipeline.results import arranged
+from refmodel.pipeline.results import arranged, decided
 from refmodel.reasoner.reference.reference_model import ReferenceModel
 
-_STAGES = ("diagnosis", "handoff", "forecast")
+_START_AFRESH = "Remove it, and give all flights once."
+_STAGES = ("indicators", "diagnosis", "handoff", "forecast")
 
 
 @dataclass
@@ -31,7 +33,8 @@ class FleetState:
 
     Parameters
     ----------
-    owner : The fingerprint of the model and options that the state belongs to. Empty until the first update.
+    fingerprint : Of the model that the state belongs to. Empty until the first update.
+    options : The method, priors and strictness that it was made with, and whether its flights go by date.
     latest : Each engine's last result.
     arrays : The running values by name, with a row per engine in the order of `latest`.
 
@@ -46,7 +49,8 @@ class FleetState:
     (12, 51)
     """
 
-    owner: str = ""
+    fingerprint: str = ""
+    options: dict[str, Any] | None = None
     latest: pd.DataFrame = field(default_factory=lambda: pd.DataFrame({"unit": []}))
     arrays: dict[str, np.ndarray] = field(default_factory=dict)
 
@@ -55,12 +59,12 @@ class FleetState:
         """Read a state from `path`. A file that does not exist yet is an empty state."""
         if not Path(path).exists():
             return FleetState()
-        owner, latest, arrays = states.load(path)
-        return FleetState(owner, pd.DataFrame(latest), arrays)
+        stored = states.load(path)
+        return FleetState(stored.model, stored.options, pd.DataFrame(stored.latest), stored.arrays)
 
     def save(self, path: files.PathLike) -> None:
         """Write the state to `path`, replacing the file only once the new one is whole."""
-        states.save(path, {"owner": self.owner, "latest": self.latest.to_dict("list")}, self.arrays)
+        states.save(path, states.StoredState(self.fingerprint, self.options, self.latest.to_dict("list"), self.arrays))
 
     def update(
         self,
@@ -81,7 +85,8 @@ class FleetState:
         ----------
         fleet : New flights. Those at or before an engine's last are skipped.
         model : The learned model or reference model that this state belongs to.
-        method, fault, each_flight, priors, within, alert_budget, strict : As for `diagnose`.
+        method, fault, each_flight, priors, within, alert_budget, strict : As for `diagnose`. The method, the priors
+            and `strict` must stay the same from one update to the next.
 
         Returns
         -------
@@ -96,22 +101,43 @@ class FleetState:
         """`update` for a fleet in parts."""
         if not (parts.roles.unit and parts.roles.cycle):
             raise InputError("a state follows engines from flight to flight, so it needs --unit and --cycle.")
-        tables = [table for load in parts.loaders for table in self._take_new(load(), model, options)]
-        table = pd.concat(tables or [self.latest[:0]]) if options.each_flight else self.latest
+        taken = [batch for load in parts.loaders for batch in self._take_new(load(), model, options)]
+        table, discards = Batch.joined(taken or [Batch(self.latest[:0], Discards())])
+        discards.note()
+        table = decided(table if options.each_flight else self.latest, model, options)
         return arranged(table, model.healthy_label(options.method), options)
 
-    def _take_new(self, fleet: Fleet, model: FleetModel, options: DiagnoseOptions) -> list[pd.DataFrame]:
-        owner = _fingerprint(model, options, fleet.dated)
-        if self.owner not in ("", owner):
-            raise InputError(
-                "this state was made with another model or other options. Remove it, and give all flights once."
-            )
-        self.owner = owner
+    def _take_new(self, fleet: Fleet, model: FleetModel, options: DiagnoseOptions) -> list[Batch]:
+        self._claim(fleet, model, options)
         last_seen = self._recalled("stamp", self._slots(fleet), -np.inf)
         fresh = fleet.take(fleet.stamp > last_seen[fleet.engine])
         if not len(fresh):
             return []
         return [self._absorb(fresh.take(rows), model, options) for rows in batches(model, fresh, options.each_flight)]
+
+    def _claim(self, fleet: Fleet, model: FleetModel, options: DiagnoseOptions) -> None:
+        """Refuse a model or options under which the running values would mean something else."""
+        priors = {key(name): float(rate) for name, rate in (options.priors or {}).items()}
+        asked = {"method": options.method or model.methods[0], "priors": priors, "strict": options.strict}
+        asked["dated"] = fleet.dated
+        if self.fingerprint and self.options is None:
+            if not state_migration.belongs(self.fingerprint, model, options, fleet.dated):
+                raise InputError(f"this state was made with another model or other options. {_START_AFRESH}")
+            self._migrate(fleet, model, options)
+        elif self.fingerprint not in ("", model.fingerprint):
+            raise InputError(f"this state was made with another model. {_START_AFRESH}")
+        elif changed := [f"{name} {was}" for name, was in (self.options or {}).items() if was != asked[name]]:
+            raise InputError(f"this state was made with other options: {listing(changed)}. {_START_AFRESH}")
+        self.fingerprint, self.options = model.fingerprint, asked
+
+    def _migrate(self, fleet: Fleet, model: FleetModel, options: DiagnoseOptions) -> None:
+        replayed = FleetState()
+        with muted(DataNote):
+            flights = state_migration.replay(self.latest, self.arrays, fleet, model, options)
+            for rows in batches(model, flights, each_flight=False):
+                replayed._absorb(flights.take(rows), model, replace(options, each_flight=False))
+        self.latest = state_migration.latest(self.latest, self.arrays, replayed.latest, model)
+        self.arrays = state_migration.running_values(self.arrays, replayed.arrays)
 
     def _slots(self, fleet: Fleet) -> np.ndarray:
         """Each engine's row in this state, or -1."""
@@ -124,7 +150,7 @@ class FleetState:
             else np.full(len(slots), default)
         )
 
-    def _absorb(self, fleet: Fleet, model: FleetModel, options: DiagnoseOptions) -> pd.DataFrame:
+    def _absorb(self, fleet: Fleet, model: FleetModel, options: DiagnoseOptions) -> Batch:
         slots, ends = self._slots(fleet), fleet.engines.ends
         if fleet.dated:
             fleet = replace(fleet, cycle=self._recalled("cycle", slots, 0)[fleet.engine] + fleet.engines.position + 1)
@@ -133,17 +159,11 @@ class FleetState:
             stage, _, quantity = name.partition(":")
             if quantity:
                 memory[stage].before[quantity] = values[slots]
-        table = diagnose_batch(model, fleet, options, memory)
+        table, discards = diagnose_batch(model, fleet, options, memory)
         after = {f"{stage}:{name}": values for stage in _STAGES for name, values in memory[stage].after.items()}
         after |= {"stamp": fleet.stamp[ends], "cycle": fleet.cycle[ends]}
         kept = np.setdiff1d(np.arange(len(self.latest)), slots)
         self.arrays = {n: np.concatenate([self.arrays[n][kept], v]) if len(kept) else v for n, v in after.items()}
         last = table.iloc[ends] if options.each_flight else table
         self.latest = pd.concat([self.latest.iloc[kept], last] if len(kept) else [last], ignore_index=True)
-        return table
-
-
-def _fingerprint(model: FleetModel, options: DiagnoseOptions, dated: bool) -> str:
-    members = model.forecaster.members if model.forecaster else ()
-    bare = replace(model, forecaster=None, roles=Roles())
-    return states.fingerprint(TypeAdapter(FleetModel).dump_json(bare), members, vars(options) | {"dated": dated})
+        return Batch(table, discards)

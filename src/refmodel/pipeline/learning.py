@@ -10,25 +10,28 @@ import numpy as np
 
 from refmodel.data.fleet import Fleet
 from refmodel.data.folds import assign_folds
+from refmodel.data.indicators.discards import Discards
 from refmodel.data.indicators.early_life import early_labels
-from refmodel.data.indicators.indicators import Indicators
+from refmodel.data.indicators.indicators import Evidence, Indicators
 from refmodel.data.parts import Parts, Spread
 from refmodel.errors import InputError, note
 from refmodel.models.reference import NOMINAL
-from refmodel.pipeline.fleet_model import NETWORKS, REFERENCE_HANDOFF_METHOD, FleetModel
+from refmodel.pipeline.fleet_model import NETWORKS, FleetModel
 from refmodel.pipeline.labelling.labels import labelled
-from refmodel.pipeline.out_of_fold import fit_out_of_fold
+from refmodel.pipeline.labelling.mislabelled import believable_labels, note_mislabelled
+from refmodel.pipeline.out_of_fold import OutOfFold, fit_out_of_fold
 from refmodel.pipeline.settings import Settings
 from refmodel.prognostics import training_set
 from refmodel.prognostics.ensemble import EnsembleOptions, check_device
 from refmodel.prognostics.forecaster import Forecaster
 from refmodel.prognostics.training_set import TrainingSet
 from refmodel.reasoner.monitoring.alerts import Alerts
-from refmodel.reasoner.monitoring.diagnoser import Diagnoser, Observer
-from refmodel.reasoner.monitoring.persistence import Persistence
+from refmodel.reasoner.monitoring.belief import BeliefFilter
+from refmodel.reasoner.monitoring.features import training_columns
 from refmodel.reasoner.reference.reference_model import ReferenceModel
+from refmodel.reasoner.tan.codes import encode
 from refmodel.reasoner.tan.counts import Counts
-from refmodel.reasoner.tan.fitting import fit_networks, from_counts
+from refmodel.reasoner.tan.fitting import count_variables, fit_networks, from_counts
 from refmodel.reasoner.tan.options import NetworkOptions
 
 FOLDS = 5
@@ -51,22 +54,27 @@ def learn(
     --------
     >>> from refmodel import Settings, learn, read_fleet, simulate
     >>> learn(read_fleet(simulate(engines=12).flights), Settings(remaining_life=False))
-    <FleetModel for tan, nb>
+    <FleetModel for signatures, tan, nb>
     """
     settings, parts = settings or Settings(), Parts.of(fleet)
     check_device(settings.device)
     sample = labelled(parts.sample, settings, reference)
     model = fit_model(sample, settings, reference, spread=parts.spread)
     if parts.sampled and not sample.model_labelled and model.networks and settings.bins is not None:
-        counts = reduce(add, parts.map(partial(_count, model.diagnoser("tan"), settings), "Counting flights"))
+        counts = reduce(add, parts.map(partial(_count, model, settings), "Counting flights"))
         tan = model.networks["tan"]
         recounted = (from_counts(counts, tan.variables, tan.classes, options) for options in _network_options(settings))
         model = replace(model, networks=dict(zip(NETWORKS, recounted, strict=True)))
     return model.with_priors(settings.priors)
 
 
-def _count(diagnoser: Diagnoser, settings: Settings, part: Fleet) -> Counts:
-    return diagnoser.count(part.with_classes(diagnoser.network.classes), settings)
+def _count(model: FleetModel, settings: Settings, part: Fleet) -> Counts:
+    """One part's share of the networks' counts, with the indicators and bins as they are."""
+    tan, evidence = model.networks["tan"], model.read(part)
+    columns, labels = training_columns(evidence, believable_labels(part.with_classes(tan.classes), evidence))
+    return count_variables(
+        tan.variables, encode(tan.variables, columns, len(labels)), labels, len(tan.classes), settings
+    )
 
 
 def fit_model(
@@ -77,14 +85,24 @@ def fit_model(
     light: bool = False,
     spread: Spread | None = None,
 ) -> FleetModel:
-    """Learn from a labelled fleet in memory. `light` trades a little accuracy for speed."""
-    model = fit_diagnosers(fleet, settings, reference)
+    """Learn from a labelled fleet in memory.
+
+    `light` trades a little accuracy for speed: a smaller ensemble, and alerts and a hand-off from the model's own
+    training flights.
+    """
+    model, evidence = _fit_diagnosers(fleet, settings, reference)
+    if not light:
+        Discards.of(evidence).note()
+        note_mislabelled(fleet, believable_labels(fleet, evidence))
+    fleet = replace(fleet, labels=believable_labels(fleet, evidence))
     if len(fleet.units) < 3 and fleet.rul is not None:
         note("Remaining life and alert thresholds are not learned from fewer than three engines.")
     if len(fleet.units) < 3 or (not model.networks and fleet.rul is None):
         return model
     fold = assign_folds(fleet.labels, 3 if light else FOLDS, fleet.engine, settings.seed)
-    handed, alerts = fit_handoff_and_alerts(fleet, fold, settings, reference)
+    handed, alerts = fit_handoff_and_alerts(
+        model, fleet, evidence if light else _held_out(fleet, fold, settings, reference)
+    )
     model = replace(model, alerts=alerts)
     if not settings.remaining_life or fleet.rul is None:
         return model
@@ -94,32 +112,42 @@ def fit_model(
         return model
     if settings.handoff == "reference" and reference is not None:
         fleet = _labelled_by_reference(fleet, handed, reference)
-    training = training_set.prepare(fleet, handed, fold, settings.horizon, settings.seed, thinning=2 if light else 1)
-    return replace(model, forecaster=fit_forecaster(training, settings, spread, light), handoff=settings.handoff)
+    cleaned = replace(evidence.cleaned(), labels=fleet.labels, classes=fleet.classes)
+    training = training_set.prepare(cleaned, handed, fold, settings.horizon, settings.seed, thinning=2 if light else 1)
+    return replace(model, forecaster=fit_forecaster(training, settings, spread, light))
 
 
 def fit_diagnosers(fleet: Fleet, settings: Settings, reference: ReferenceModel | None) -> FleetModel:
     """A model that diagnoses, as yet without alert thresholds or remaining life."""
-    model = FleetModel(fleet.roles, simulated=fleet.simulated, model_labelled=fleet.model_labelled)
+    return _fit_diagnosers(fleet, settings, reference)[0]
+
+
+def _fit_diagnosers(fleet: Fleet, settings: Settings, reference: ReferenceModel | None) -> tuple[FleetModel, Evidence]:
+    """The model, and what it makes of its own training flights."""
     if settings.handoff == "reference" and reference is None:
         raise InputError("a hand-off from the reference model needs one: give --reference.")
-    if len(fleet.classes) > 1:
-        observer, seen = Observer.fit(fleet)
-        columns, labels = observer.training_columns(seen)
-        fitted = fit_networks(columns, labels, fleet.classes, _network_options(settings))
-        networks = dict(zip(NETWORKS, fitted, strict=True))
-        persistence = None
+    indicators = Indicators.fit(fleet) if len(fleet.classes) > 1 else None
+    model = FleetModel(
+        fleet.roles,
+        indicators,
+        handoff=settings.handoff,
+        simulated=fleet.simulated,
+        model_labelled=fleet.model_labelled,
+    )
+    evidence = model.read(fleet)
+    if indicators:
+        labels = believable_labels(fleet, evidence)
+        fitted = fit_networks(*training_columns(evidence, labels), fleet.classes, _network_options(settings))
+        model = replace(model, networks=dict(zip(NETWORKS, fitted, strict=True)))
         if fleet.tracked and len(fleet) >= 2 * len(fleet.units):
-            has_nominal = fleet.roles.nominal is not None
-            persistence = Persistence.fit(fleet.labels, networks["tan"].prior, seen.spans, has_nominal)
-        model = replace(model, observer=observer, networks=networks, persistence=persistence)
+            belief = BeliefFilter.fit(labels, fitted[0].prior, fleet.lives(), fleet.roles.nominal is not None)
+            model = replace(model, belief=belief)
     if reference is None:
-        return model
+        return model, evidence
     if reference.indicators is None and reference.needs_baseline(fleet):
-        indicators = model.observer.indicators if model.observer else Indicators.fit(early_labels(fleet))
-        reference = ReferenceModel(reference.spec, indicators)
-    reference.states(fleet)  # Refuses a model that this fleet's columns cannot feed.
-    return model.with_reference(reference)
+        reference = ReferenceModel(reference.spec, indicators or Indicators.fit(early_labels(fleet)))
+    reference.states(fleet.take(slice(0, 1)))  # Refuses a model that this fleet's columns cannot feed.
+    return model.with_reference(reference), evidence
 
 
 def _network_options(settings: Settings) -> list[NetworkOptions]:
@@ -127,32 +155,36 @@ def _network_options(settings: Settings) -> list[NetworkOptions]:
     return [replace(settings, priors=None), NetworkOptions(tree=False)]
 
 
-class HeldOut(NamedTuple):
+class HandoffAndAlerts(NamedTuple):
     handed_over: np.ndarray  # Flights x classes: the probabilities that steer remaining life.
     alerts: dict[str, Alerts]  # By method.
 
 
-def fit_handoff_and_alerts(
+def _held_out(
     fleet: Fleet, fold: np.ndarray, settings: Settings, reference: ReferenceModel | None
-) -> HeldOut:
-    """Both come from each engine as judged by a model that never saw it."""
-
-    def scores(model: FleetModel, part: Fleet) -> dict[str, np.ndarray]:
-        diagnoses = model.diagnose_with_networks(part)
-        handed = (
-            diagnoses["tan"]
-            if settings.handoff == "tan" and diagnoses
-            else model.diagnose(part, REFERENCE_HANDOFF_METHOD)
-        )
-        by_method = {method: np.column_stack([d.alarm, d.misfit]) for method, d in diagnoses.items()}
-        return {"handed": np.nan_to_num(handed.probabilities), **by_method}
-
+) -> OutOfFold[FleetModel]:
     fit = partial(fit_diagnosers, settings=settings, reference=reference)
-    held_out = fit_out_of_fold(fleet, fold, fit, "Judging held-out engines").predict(fleet, scores)
-    handed = held_out.pop("handed")
-    if fleet.roles.nominal is None:
-        return HeldOut(handed, {})
-    return HeldOut(handed, {method: Alerts.fit(*both[fleet.labels == 0].T) for method, both in held_out.items()})
+    return fit_out_of_fold(fleet, fold, fit, "Judging held-out engines")
+
+
+def fit_handoff_and_alerts(
+    whole: FleetModel, fleet: Fleet, judged_by: OutOfFold[FleetModel] | Evidence
+) -> HandoffAndAlerts:
+    """Both come from models that never saw each engine, or else from `whole`'s own evidence."""
+    methods = whole.learned_methods if fleet.roles.nominal is not None else []
+
+    def scores(model: FleetModel, evidence: Evidence) -> dict[str, np.ndarray]:
+        diagnoses = {method: model.diagnoser(method).diagnose(evidence) for method in whole.learned_methods}
+        learned = whole.handoff == "tan"
+        handed = diagnoses[whole.handoff_method].probabilities if learned else model.handed_over(evidence)
+        return {"handed": handed, **{method: diagnoses[method].alarm for method in methods}}
+
+    if isinstance(judged_by, Evidence):
+        found = scores(whole, judged_by)
+    else:
+        found = judged_by.predict(fleet, lambda model, part: scores(model, model.read(part)))
+    alerts = {method: Alerts.fit(found[method][fleet.labels == 0], whole.tracks_health) for method in methods}
+    return HandoffAndAlerts(found["handed"], alerts)
 
 
 def _labelled_by_reference(fleet: Fleet, probabilities: np.ndarray, reference: ReferenceModel) -> Fleet:
@@ -161,14 +193,20 @@ def _labelled_by_reference(fleet: Fleet, probabilities: np.ndarray, reference: R
     return replace(fleet, labels=recent.argmax(axis=1).astype(np.int16), classes=(NOMINAL, *reference.links.modes))
 
 
-def training_sets(fleet: Fleet, settings: Settings, kinds: Sequence[str] = ("diagnosis",)) -> Iterator[TrainingSet]:
-    """What the ensemble learns from, for each kind of fault information. A search or a study starts here."""
+def training_sets(
+    fleet: Fleet, settings: Settings, kinds: Sequence[str] = ("diagnosis",)
+) -> tuple[FleetModel, Iterator[TrainingSet]]:
+    """A diagnoser, and what the ensemble learns from for each kind of fault information, for a search or study."""
     check_device(settings.device)
     training_set.check_failures(fleet)
     fleet = labelled(fleet, settings)
+    model, evidence = _fit_diagnosers(fleet, settings, None)
     fold = assign_folds(fleet.labels, FOLDS, fleet.engine, settings.seed)
-    handed, _ = fit_handoff_and_alerts(fleet, fold, settings, None)
-    return (training_set.prepare(fleet, handed, fold, settings.horizon, settings.seed, kind) for kind in kinds)
+    handed, cleaned = (
+        fit_handoff_and_alerts(model, fleet, _held_out(fleet, fold, settings, None)).handed_over,
+        evidence.cleaned(),
+    )
+    return model, (training_set.prepare(cleaned, handed, fold, settings.horizon, settings.seed, kind) for kind in kinds)
 
 
 def fit_forecaster(

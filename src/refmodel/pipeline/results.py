@@ -4,45 +4,89 @@ import numpy as np
 import pandas as pd
 
 from refmodel.data.fleet import Fleet
-from refmodel.data.io import cells
+from refmodel.data.io import cells, dates
+from refmodel.errors import InputError
 from refmodel.models.diagnosis import UNKNOWN, Diagnosis
 from refmodel.models.forecast import Forecast
-from refmodel.names import choose, key
+from refmodel.names import choose, key, single_faults
 from refmodel.pipeline.diagnose_options import DiagnoseOptions
+from refmodel.pipeline.fleet_model import FleetModel
+from refmodel.reasoner.monitoring.combinations import named_faults
 
 OTHER = "other"
+ALARM = "alarm"  # The score of an abnormal flight; NaN for any other.
+MID_LIFE = "mid_life"
 
 
-def results_table(
-    fleet: Fleet, diagnosis: Diagnosis, forecast: Forecast | None, rows: np.ndarray, alert: np.ndarray | None
+def flight_columns(fleet: Fleet, rows: np.ndarray) -> dict[str, np.ndarray]:
+    """What tells one row of results from another."""
+    columns = {"unit": np.array(fleet.units, object)[fleet.engine[rows]], "cycle": fleet.shown(fleet.stamp[rows])}
+    return columns if fleet.day is None else columns | {"date": dates.as_text(fleet.day[rows])}
+
+
+def by_engine(table: pd.DataFrame) -> pd.DataFrame:
+    return table.iloc[np.argsort(cells.names(table["unit"]).codes, kind="stable")].reset_index(drop=True)
+
+
+def scored_table(
+    fleet: Fleet, diagnosis: Diagnosis, forecast: Forecast | None, rows: np.ndarray, has_nominal: bool
 ) -> pd.DataFrame:
-    verdict, probabilities = diagnosis.verdict[rows], diagnosis.probabilities[rows]
-    own = np.take_along_axis(probabilities, verdict.clip(max=len(diagnosis.classes) - 1)[:, None], axis=1)[:, 0]
-    columns = {
-        "unit": np.array(fleet.units, object)[fleet.engine[rows]],
-        "cycle": fleet.shown(fleet.stamp[rows]),
+    """The results at some rows. `decided` turns two of its columns into `alert` and `fails_within`.
+
+    A state keeps this form, so that the budget and the span may change from one day to the next.
+    """
+    verdict, probabilities, unknown = diagnosis.verdict[rows], diagnosis.probabilities[rows], diagnosis.unknown[rows]
+    leading = np.arange(len(rows)), verdict.clip(max=len(diagnosis.classes) - 1)
+    faults = named_faults(diagnosis.classes[has_nominal:], probabilities[:, has_nominal:] * ~unknown[:, None])
+    columns = flight_columns(fleet, rows) | {
         "fault": np.array(diagnosis.answers, object)[verdict],
-        "probability": np.where(diagnosis.unknown[rows], np.nan, own),
+        "probability": np.where(unknown, np.nan, probabilities[leading]),
+        "faults": np.array(faults, object),
         **{f"p_{name}": column for name, column in zip(diagnosis.classes, probabilities.T, strict=True)},
         "since": fleet.shown(diagnosis.since[rows]),
     }
+    if progress := diagnosis.progress:
+        columns["onset"] = fleet.shown_if_any(np.where(diagnosis.abnormal, progress.onset, np.nan)[rows])
+        for title, values in (("size", progress.size[rows]), ("growth", progress.growth[rows])):
+            columns[title] = np.where(unknown, np.nan, values[leading])
+            columns |= {f"{title}_{name}": values[:, at] for at, name in enumerate(diagnosis.classes) if at}
+        for at, name in enumerate(diagnosis.classes[1:], 1):
+            columns[f"onset_{name}"] = fleet.shown_if_any(progress.onsets[rows, at])
     if forecast:
-        # The curves and the ensemble have seen nothing like an unknown fault.
-        lost = diagnosis.misfit[rows] > 1
+        # The ensemble has seen nothing like an unknown fault, and has nothing to go on without readings.
+        lost = (
+            diagnosis.unexplained if diagnosis.unobserved is None else diagnosis.unexplained | diagnosis.unobserved
+        )[rows]
         columns["horizon"] = np.full(len(rows), forecast.horizon)
         columns["rul"] = np.where(lost, np.nan, forecast.rul)
         columns["rul_low"] = np.where(lost, 0, forecast.low)
         columns["rul_high"] = np.where(lost, forecast.horizon, forecast.high)
         columns["beyond_horizon"] = np.where(lost, np.nan, forecast.beyond)
-        if forecast.within is not None:
-            columns["fails_within"] = np.where(lost, np.nan, forecast.within)
+        columns[MID_LIFE] = forecast.mid_life
     optional = {
-        "alert": None if alert is None else alert[rows],
+        ALARM: np.where(diagnosis.abnormal, np.nan_to_num(diagnosis.alarm, nan=np.inf), np.nan)[rows],
         "approximate": None if diagnosis.approximate is None else diagnosis.approximate[rows],
         "suspect_sensor": diagnosis.suspects and diagnosis.suspects(rows),
         "evidence": diagnosis.evidence(rows),
     }
     return pd.DataFrame(columns | {name: values for name, values in optional.items() if values is not None})
+
+
+def decided(table: pd.DataFrame, model: FleetModel, options: DiagnoseOptions) -> pd.DataFrame:
+    """A scored table with its alerts, and the chance of failing soon if that was asked for."""
+    threshold = model.alert_threshold(options.method or model.methods[0], options.alert_budget)
+    answers = {}
+    if threshold is not None:
+        answers[ALARM] = table[ALARM] > threshold
+    if options.within is not None:
+        if model.forecaster is None:
+            raise InputError("--within needs a model with remaining life.")
+        chance = model.forecaster.fails_within(
+            table["rul"].to_numpy(float), table[MID_LIFE].to_numpy(bool), options.within
+        )
+        answers[MID_LIFE] = chance
+    unused = [name for name in (ALARM, MID_LIFE) if name in table and name not in answers]
+    return table.drop(columns=unused).assign(**answers).rename(columns={ALARM: "alert", MID_LIFE: "fails_within"})
 
 
 def hypotheses(table: pd.DataFrame) -> list[str]:
@@ -51,8 +95,7 @@ def hypotheses(table: pd.DataFrame) -> list[str]:
 
 def arranged(table: pd.DataFrame, nominal: str | None, options: DiagnoseOptions) -> pd.DataFrame:
     """The table as it was asked for: in order, and about one fault or all."""
-    table = table.iloc[np.argsort(cells.names(table["unit"]).codes, kind="stable")].reset_index(drop=True)
-    one_fault = key(options.fault) != "all"
+    table, one_fault = by_engine(table), key(options.fault) != "all"
     table = about(table, options.fault, nominal) if one_fault else table
     return table if options.each_flight else worst_first(table, nominal, one_fault)
 
@@ -62,8 +105,18 @@ def about(table: pd.DataFrame, fault: str, nominal: str | None) -> pd.DataFrame:
     faults = [name for name in hypotheses(table) if name != nominal]
     others = [name for name in faults if name != choose(fault, faults, "fault")]
     rest = table[[f"p_{name}" for name in others]].sum(axis=1).clip(upper=1)
+    asked = choose(fault, faults, "fault")
+    # The fault asked about may be the second of two.
+    present = table["faults"].map(lambda named: asked in single_faults(named)).astype(bool) & table["fault"].isin(
+        others
+    )
+    table = table.assign(
+        fault=table["fault"].mask(present, asked), probability=table["probability"].mask(present, table[f"p_{asked}"])
+    )
     different = table["fault"].isin(others)
-    table = table.drop(columns=[f"p_{name}" for name in others])
+    table = table.drop(
+        columns=[f"{title}_{name}" for title in ("p", "size", "growth", "onset") for name in others], errors="ignore"
+    )
     table.insert(table.columns.get_loc("since"), f"p_{OTHER}", rest, allow_duplicates=True)
     return table.assign(
         fault=table["fault"].mask(different, OTHER), probability=table["probability"].mask(different, rest)
@@ -72,11 +125,19 @@ def about(table: pd.DataFrame, fault: str, nominal: str | None) -> pd.DataFrame:
 
 def worst_first(table: pd.DataFrame, nominal: str | None, one_fault: bool = False) -> pd.DataFrame:
     """By remaining life inside the horizon, then faults, unknowns and healthy engines, each by how sure it is."""
-    standing = np.select([table["fault"] == nominal, table["fault"] == UNKNOWN], [2, 1], 0)
+    # Nothing says that an engine which alerts with an unknown fault has any time left.
+    dire = (table["fault"] == UNKNOWN) & table.get("alert", False)
+    standing = np.select([table["fault"] == nominal, (table["fault"] == UNKNOWN) & ~dire], [2, 1], 0)
     doubt = table[f"p_{nominal}"] if nominal is not None else -table["probability"]
     keys = [doubt.fillna(0).round(6), standing]
     if "rul" in table:
-        keys.append(table["rul"].where(table["beyond_horizon"] <= 0.5, np.inf).round(6))
+        keys.append(table["rul"].where(table["beyond_horizon"] <= 0.5, np.inf).round(6).mask(dire, 0))
     if one_fault:
         keys.append((standing > 0) | (table["fault"] == OTHER))
     return table.iloc[np.lexsort(keys)].reset_index(drop=True)
+
+
+def needs_attention(table: pd.DataFrame, nominal: str | None) -> pd.Series:
+    """The engines that are not healthy, have a suspect sensor, or will surely fail inside the horizon."""
+    wanted = (table["fault"] != nominal) | (table.get("suspect_sensor", "") != "")
+    return wanted | (table["rul_high"] < table["horizon"]) if "rul" in table else wanted

@@ -72,24 +72,21 @@ class Forecaster:
         return self.describer.describe(history, described)[np.searchsorted(described, rows)]
 
     def forecast(
-        self,
-        fleet: Fleet,
-        probabilities: np.ndarray,
-        rows: np.ndarray,
-        within: float | None = None,
-        memory: Memory | None = None,
+        self, fleet: Fleet, probabilities: np.ndarray, rows: np.ndarray, memory: Memory | None = None
     ) -> Forecast:
+        horizon, features = self.describer.horizon, self.features(fleet, probabilities, rows, memory)
+        predicted, mid_life = ensemble.predict(self.boosters, features).mean(axis=0), starts_in_mid_life(features)
+        of_whole, of_mid_life = ([*c.interval(predicted), c.outlives(predicted)] for c in self.calibrations)
+        low, high, beyond = np.where(mid_life, of_mid_life, of_whole)
+        return Forecast(horizon, horizon * predicted, horizon * low, horizon * high, beyond, mid_life)
+
+    def fails_within(self, rul: np.ndarray, mid_life: np.ndarray, cycles: float) -> np.ndarray:
+        """The probability of failing within so many cycles, from the fields of a forecast."""
         horizon = self.describer.horizon
-        if within is not None and not 0 < within <= horizon:
-            raise InputError(f"--within must be above 0 and at most the horizon, {horizon:g}; got {within:g}.")
-        features = self.features(fleet, probabilities, rows, memory)
-        predicted = ensemble.predict(self.boosters, features).mean(axis=0)
-        whole, mid_life = (
-            [*c.interval(predicted), c.outlives(predicted), c.fails_within(predicted, (within or horizon) / horizon)]
-            for c in self.calibrations
-        )
-        low, high, beyond, chance = np.where(starts_in_mid_life(features), mid_life, whole)
-        return Forecast(horizon, horizon * predicted, horizon * low, horizon * high, beyond, chance if within else None)
+        if not 0 < cycles <= horizon:
+            raise InputError(f"--within must be above 0 and at most the horizon, {horizon:g}; got {cycles:g}.")
+        of_whole, of_mid_life = (c.fails_within(rul / horizon, cycles / horizon) for c in self.calibrations)
+        return np.where(mid_life, of_mid_life, of_whole)
 
 
 def _train(examples: Examples, options: EnsembleOptions, job: tuple[int, list[int]]) -> list[bytes]:

@@ -17,7 +17,7 @@ def tan_result(evaluation, features):
 
 def test_accuracy_on_cruise(shared):
     evaluation = evaluate(read_fleet(shared / "cruise/flights.csv", indicators="SmFan,SmLPC,SmHPC"))
-    assert len(evaluation.results) == 16
+    assert len(evaluation.results) == 24
     assert tan_result(evaluation, "indicators")["accuracy"] >= 97.4
     assert tan_result(evaluation, "all")["accuracy"] >= 99
     assert tan_result(evaluation, "all")["fp"] <= 0.5
@@ -52,6 +52,7 @@ def test_a_class_with_few_engines_is_noted():
             read_fleet(simulate(8, 60).flights), folds=4, fault="FAN", reference=ReferenceModel.turbofan()
         )
     assert [(r["fault"], r["method"]) for r in evaluation.results] == [
+        ("fan", "signatures"),
         ("fan", "nb"),
         ("fan", "tan"),
         ("fan", "reference"),

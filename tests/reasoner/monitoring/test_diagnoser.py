@@ -15,7 +15,8 @@ def test_an_engine_that_is_faulty_from_its_first_flight(shared):
     fleet, right = read_fleet(shared / "cruise/flights.csv"), []
     for fold in range(10):
         late = fleet.take((fleet.engine % 10 == fold) & (fleet.labels > 0))
-        right.append(learn(fleet.take(fleet.engine % 10 != fold)).diagnose(late, "tan").verdict == late.labels)
+        table = diagnose(late, learn(fleet.take(fleet.engine % 10 != fold)), each_flight=True)
+        right.append(table["fault"] == np.array(late.classes)[late.labels])
     assert np.concatenate(right).mean() >= 0.9
 
 

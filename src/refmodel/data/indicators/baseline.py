@@ -8,16 +8,22 @@ from refmodel import parallel
 from refmodel.data.fleet import Fleet
 from refmodel.data.indicators.gaps import group_means, known_mean
 from refmodel.data.indicators.regimes import Regimes
+from refmodel.data.indicators.robust import known_median, outlying
 from refmodel.errors import InputError
 from refmodel.models.storage.arrays import Array
 
 _RIDGE = 0.1  # A tenth of a flight: it only settles terms that the conditions never tell apart.
+_ROUNDS = 5  # Of dropping outliers. By then only borderline cells still change sides.
 
 
 @dataclass(frozen=True)
 class Residuals:
     values: np.ndarray  # Flights x sensors: reading less baseline, in units of noise. NaN without usable conditions.
+    expected: np.ndarray  # Flights x sensors: the baseline, in the sensor's units.
+    noise: np.ndarray  # Flights x sensors: one unit of noise, in the sensor's units.
     regime: np.ndarray  # Flights.
+    conditions: np.ndarray  # Flights x conditions, none missing.
+    inferred: np.ndarray  # Flights x conditions: missing or a sentinel, so taken from the other conditions.
     outside: np.ndarray  # Flights x conditions: far from anything seen in training.
 
 
@@ -26,6 +32,8 @@ class Baseline:
     regimes: Regimes
     coefficients: Array  # Terms x sensors.
     noise: Array  # Regimes x sensors: scatter within one healthy engine. 0 for a constant sensor.
+    # Sensors: whether wear, faults and noise are a share of the reading, as for a pressure that halves with altitude.
+    proportional: Array
 
     @staticmethod
     def fit(fleet: Fleet) -> "Baseline":
@@ -47,33 +55,50 @@ class Baseline:
         healthy = fleet.healthy[rows]
         run = fleet.spans().run[rows]
         terms = regimes.terms(fleet.conditions[rows], regime)
-        centre = known_mean(fleet.sensors[rows][healthy])
-        values = fleet.sensors[rows] - centre
+        readings = fleet.sensors[rows]
+        centre = np.nan_to_num(known_median(readings[healthy]))
+        values, resolution = readings - centre, _resolution(readings, regime, len(regimes.centres))
         alike = (np.diff(run) == 0) & (np.diff(fleet.labels[rows]) == 0)
-        penalty = np.where(np.arange(terms.shape[1]) < len(regimes.centres), 1e-9, _RIDGE)
         if alike.sum() < len(rows) / 2:
-            coefficients = _ridge(terms[healthy], values[healthy], penalty)
+            samples = [(terms[healthy], values[healthy])]
         else:
             whole = healthy & ~np.isnan(values).all(axis=1)
-            design = [np.diff(terms, axis=0)[alike], group_means(terms[whole], run[whole])]
-            target = [np.diff(values, axis=0)[alike], group_means(values[whole], run[whole])]
-            coefficients = _ridge(np.vstack(design), np.vstack(target), penalty)
+            changes = np.diff(terms, axis=0)[alike], np.diff(values, axis=0)[alike]
+            samples = [changes, (group_means(terms[whole], run[whole]), group_means(values[whole], run[whole]))]
+        penalty = np.where(np.arange(terms.shape[1]) < len(regimes.centres), 1e-9, _RIDGE)
+        coefficients = _robust_ridge(samples, penalty, resolution.max(axis=0))
         residuals = values - terms @ coefficients
-        coefficients[: len(regimes.centres)] += centre + known_mean(residuals[healthy])
-        floor = _noise_floor(fleet.sensors[rows], regime, len(regimes.centres))
-        noise = [_noise(residuals[regime == r], healthy[regime == r], run[regime == r]) for r in range(len(floor))]
-        return Baseline(regimes, coefficients, np.where(floor > 0, np.maximum(noise, floor), 0))
+        coefficients[: len(regimes.centres)] += centre + np.nan_to_num(known_median(residuals[healthy]))
+        noise = [
+            _noise(residuals[regime == number], healthy[regime == number], run[regime == number], step)
+            for number, step in enumerate(resolution)
+        ]
+        # Rounding to a sensor's last digit is noise too.
+        floored = np.where(resolution > 0, np.maximum(noise, resolution / np.sqrt(12)), 0)
+        # A reading that comes anywhere near zero, such as a temperature in Celsius, has no meaningful share.
+        expected = terms @ coefficients
+        return Baseline(
+            regimes,
+            coefficients,
+            floored,
+            (expected > coefficients[regime] / 2).all(axis=0) & (expected > 0).all(axis=0),
+        )
 
     def residuals(self, conditions: np.ndarray, sensors: np.ndarray) -> Residuals:
-        values = np.empty(sensors.shape)
+        sentinel = self.regimes.sentinels(conditions)
+        conditions = np.where(sentinel, np.nan, conditions) if sentinel.any() else conditions
         regime = self.regimes.assign(conditions)
-        outside = self.regimes.outside(conditions, regime)
-        gain = 1 / np.where(self.noise > 0, self.noise, np.inf)
+        outside, inferred = self.regimes.outside(conditions, regime), np.isnan(conditions)
+        conditions = self.regimes.complete(conditions, regime)
+        expected, noise = np.empty(sensors.shape), self.noise[regime]
         for block in parallel.blocks(len(sensors), 8192):
-            expected = self.regimes.terms(conditions[block], regime[block]) @ self.coefficients
-            values[block] = ((sensors[block] - expected) * gain[regime[block]]).clip(-1e6, 1e6)
-        values[(outside | np.isnan(conditions)).any(axis=1)] = np.nan
-        return Residuals(values, regime, outside)
+            expected[block] = self.regimes.terms(conditions[block], regime[block]) @ self.coefficients
+        if self.proportional.any():
+            typical = np.where(self.proportional, self.coefficients[: len(self.noise)], 1)[regime]
+            noise *= np.where(self.proportional, (expected / typical).clip(1 / 2, 2), 1)
+        values = ((sensors - expected) / np.where(noise > 0, noise, np.inf)).clip(-1e6, 1e6)
+        values[outside.any(axis=1) | (inferred.all(axis=1) & inferred.any(axis=1))] = np.nan
+        return Residuals(values, expected, noise, regime, conditions, inferred, outside)
 
     @property
     def condition_effects(self) -> np.ndarray:
@@ -86,6 +111,26 @@ class Baseline:
         return effects
 
 
+def _robust_ridge(samples: list[tuple[np.ndarray, np.ndarray]], penalty: np.ndarray, step: np.ndarray) -> np.ndarray:
+    """Fit, drop the cells that lie too far from the fit, and fit again.
+
+    `samples` holds pairs of rows x terms and rows x sensors. Each has its own scatter, so each is screened apart.
+    """
+    design, targets = (np.vstack(part) for part in zip(*samples, strict=True))
+    edges = np.cumsum([len(rows) for rows, _ in samples])[:-1]
+    # Before there is a fit, the conditions still swing the readings, and only gross errors stand out.
+    errors, dropped = targets, np.zeros(targets.shape, bool)
+    least = np.maximum(step, np.quantile(np.abs(np.nan_to_num(targets[:: len(targets) // 10_000 + 1])), 0.9, axis=0))
+    for attempt in range(_ROUNDS):
+        again = np.vstack([outlying(part, step if attempt else least) for part in np.split(errors, edges)])
+        if attempt and (again == dropped).all():
+            break
+        dropped = again
+        coefficients = _ridge(design, np.where(dropped, np.nan, targets), penalty)
+        errors = targets - design @ coefficients
+    return coefficients
+
+
 def _ridge(design: np.ndarray, targets: np.ndarray, penalty: np.ndarray) -> np.ndarray:
     """One regression per column of `targets`, each on the rows where it is known."""
     missing = np.isnan(targets)
@@ -93,23 +138,25 @@ def _ridge(design: np.ndarray, targets: np.ndarray, penalty: np.ndarray) -> np.n
     moments = design.T @ np.where(missing, 0, targets)
     coefficients = np.linalg.solve(gram, moments)
     for column in np.flatnonzero(missing.any(axis=0)):
-        rows = design[~missing[:, column]]
-        coefficients[:, column] = np.linalg.solve(rows.T @ rows + np.diag(penalty), moments[:, column])
+        few = missing[:, column].mean() < 0.1  # Taking a few rows out is quicker than summing the rest again.
+        rows = design[missing[:, column] == few]
+        own = gram - rows.T @ rows if few else rows.T @ rows + np.diag(penalty)
+        coefficients[:, column] = np.linalg.lstsq(own, moments[:, column], rcond=1e-15)[0]
     return coefficients
 
 
-def _noise(residuals: np.ndarray, healthy: np.ndarray, run: np.ndarray) -> np.ndarray:
-    steps = np.diff(residuals[healthy], axis=0)[np.diff(run[healthy]) == 0]
-    if len(steps) >= 10:
-        return np.sqrt(known_mean(steps**2) / 2)
-    rows = residuals[healthy] if healthy.sum() >= 10 else residuals
-    return np.sqrt(known_mean((rows - known_mean(rows)) ** 2))
+def _noise(residuals: np.ndarray, healthy: np.ndarray, run: np.ndarray, step: np.ndarray) -> np.ndarray:
+    errors = np.diff(residuals[healthy], axis=0)[np.diff(run[healthy]) == 0] / np.sqrt(2)
+    if len(errors) < 10:
+        rows = residuals[healthy] if healthy.sum() >= 10 else residuals
+        errors = rows - known_median(rows)
+    return np.sqrt(known_mean(np.where(outlying(errors, step), np.nan, errors) ** 2))
 
 
-def _noise_floor(sensors: np.ndarray, regime: np.ndarray, regimes: int) -> np.ndarray:
-    """Rounding to a sensor's last digit is noise too. 0 marks a sensor that never changes within a regime."""
-    floor = np.zeros((regimes, sensors.shape[1]))
+def _resolution(sensors: np.ndarray, regime: np.ndarray, regimes: int) -> np.ndarray:
+    """Regimes x sensors: the smallest step between two readings. 0 marks a sensor that never changes."""
+    smallest = np.zeros((regimes, sensors.shape[1]))
     for number in range(regimes):
         steps = np.diff(np.sort(sensors[regime == number], axis=0), axis=0)
-        floor[number] = np.min(steps, axis=0, where=steps > 0, initial=np.inf)
-    return np.where(np.isfinite(floor), floor / np.sqrt(12), 0)
+        smallest[number] = np.min(steps, axis=0, where=steps > 0, initial=np.inf)
+    return np.where(np.isfinite(smallest), smallest, 0)

@@ -20,3 +20,8 @@ def early_labels(fleet: Fleet) -> Fleet:
 
 def early_baseline(fleet: Fleet) -> Baseline:
     return Baseline.fit(early_labels(fleet))
+
+
+def last_flights(length: np.ndarray | int) -> np.ndarray:
+    """How many flights show the state in which a life of this length ended."""
+    return np.maximum(length // 20, 3)

@@ -56,3 +56,15 @@ def whitener(steps: np.ndarray) -> np.ndarray:
     trust = len(steps) / (len(steps) + len(identity))  # Few flights cannot pin down many correlations.
     values, vectors = np.linalg.eigh(trust * noise + (1 - trust) * np.diag(np.diag(noise)) + 1e-3 * identity)
     return vectors / np.sqrt(values.clip(1e-6)) @ vectors.T
+
+
+def sum_out(points: np.ndarray, directions: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    """Rows x axes of points with unit noise, less what unknown amounts along some directions explain.
+
+    `directions` is inputs x axes. `variance`, rows x inputs, is that of each amount: 0 for an input that is known.
+    """
+    most = int(np.count_nonzero(variance, axis=1).max(initial=0))
+    unknown = np.argsort(-variance, axis=1, kind="stable")[:, :most]
+    columns = directions[unknown] * np.sqrt(np.take_along_axis(variance, unknown, axis=1))[..., None]
+    amounts = np.linalg.solve(columns @ columns.mT + np.eye(most), columns @ points[..., None])
+    return points - (amounts.mT @ columns)[:, 0]

@@ -1,85 +1,100 @@
-"""From a fleet's readings to evidence: stuck sensors set aside, conditions and the engine's own level removed."""
+"""From a fleet's readings to condition indicators: the baseline, and then each engine's health."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from refmodel.data.fleet import Fleet
-from refmodel.data.indicators.baseline import Baseline
-from refmodel.data.indicators.drift import Drift
-from refmodel.data.timeline import Timeline
+from refmodel.data.indicators.baseline import Baseline, Residuals
+from refmodel.data.indicators.constants import RUN
+from refmodel.data.indicators.health import Health, HealthModel
+from refmodel.data.timeline import Memory
 from refmodel.errors import InputError
 from refmodel.models.roles import Roles
-from refmodel.models.storage.arrays import Array
-
-_CHANCE_RUN = 1e-9  # The probability below which a run of equal readings means a stuck sensor.
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """Flights x sensors, in units of noise where there is a baseline."""
-
-    residuals: np.ndarray
-    drift: np.ndarray  # The residuals themselves, where engines are not followed.
-    stuck: np.ndarray  # Flights x sensors, then conditions.
-    outside: np.ndarray  # Flights x conditions: far from anything seen in training.
 
 
 @dataclass(frozen=True)
 class Indicators:
+    """A table without conditions has no baseline, and one whose engines cannot be followed has no health model."""
+
     roles: Roles
     baseline: Baseline | None = None
-    drift: Drift | None = None
-    stuck_after: Array | None = None  # Equal readings in a row, per sensor.
+    health: HealthModel | None = None
+    format_1: str = field(default="", repr=False)  # The text that states of format 1 know this baseline by.
 
     @staticmethod
     def fit(fleet: Fleet) -> "Indicators":
         roles = fleet.roles
         if roles.advice and roles.sensors:
-            raise InputError(f"{roles.advice}", fleet.source)
-        followed = fleet.tracked and roles.nominal is not None and len(fleet) >= 3 * len(fleet.units)
+            raise InputError(roles.advice, fleet.source)
+        followed = _can_be_followed(fleet)
         if not roles.sensors or not (followed or roles.conditions):
             return Indicators(roles)
         baseline = Baseline.fit(fleet)
-        if not followed:
-            return Indicators(roles, baseline)
-        spans = fleet.spans()
-        residuals = baseline.residuals(fleet.conditions, fleet.sensors).values
-        drift = Drift.fit(residuals, fleet.labels, len(fleet.classes), spans)
-        return Indicators(roles, baseline, drift, _stuck_after(fleet, spans))
+        return Indicators(roles, baseline, HealthModel.fit(fleet, baseline) if followed else None)
 
-    def read(self, fleet: Fleet, spans: Timeline) -> Evidence:
-        stuck = np.zeros(fleet.sensors.shape, bool)
-        if self.baseline is None:
-            return Evidence(fleet.sensors, fleet.sensors, stuck, np.zeros(fleet.conditions.shape, bool))
-        corrected = self.baseline.residuals(fleet.conditions, fleet.sensors)
-        residuals = corrected.values
-        if self.drift is None or self.stuck_after is None:
-            return Evidence(residuals, residuals, stuck, corrected.outside)
-        stuck = _repeats(fleet, spans) >= self.stuck_after
-        residuals[stuck[:, : residuals.shape[1]]] = np.nan
-        residuals[stuck[:, residuals.shape[1] :].any(axis=1)] = np.nan
-        return Evidence(residuals, self.drift.measure(residuals, spans), stuck, corrected.outside)
+    def read(self, fleet: Fleet, memory: Memory | None = None) -> "Evidence":
+        return Evidence(self, fleet, memory)
 
-    def derived(self, evidence: Evidence) -> dict[str, np.ndarray]:
+
+def _can_be_followed(fleet: Fleet) -> bool:
+    """Tracking needs engines with some flights each, a healthy label, and faults that last."""
+    if not fleet.tracked or fleet.roles.nominal is None or len(fleet) < RUN * len(fleet.units):
+        return False
+    earlier, later = fleet.labels[:-1], fleet.labels[1:]
+    after_a_fault = (earlier > 0) & (later >= 0) & ~fleet.lives().first[1:]
+    return bool(RUN * np.sum(after_a_fault & (later != earlier)) <= after_a_fault.sum())
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What some flights show. Each part is worked out when it is first asked for."""
+
+    indicators: Indicators
+    flights: Fleet  # As they were read, perhaps with more columns than the indicators know.
+    memory: Memory | None = None
+
+    @cached_property
+    def fleet(self) -> Fleet:
+        """The flights with the indicators' columns, in their order."""
+        return self.flights.aligned(self.indicators.roles)
+
+    @cached_property
+    def health(self) -> Health | None:
+        model, baseline = self.indicators.health, self.indicators.baseline
+        return model.follow(self.fleet, baseline, self.memory) if model and baseline else None
+
+    @cached_property
+    def residuals(self) -> Residuals | None:
+        if self.health:
+            return self.health.residuals
+        baseline = self.indicators.baseline
+        return baseline.residuals(self.fleet.conditions, self.fleet.sensors) if baseline else None
+
+    @property
+    def drift(self) -> np.ndarray:
+        """Flights x sensors, in units of noise. Without a health model: the residuals, or else the readings."""
+        if self.health:
+            return self.health.drift
+        return self.residuals.values if self.residuals else self.fleet.sensors
+
+    def derived(self) -> dict[str, np.ndarray]:
         """The indicators that a reference model's thresholds may name, in each sensor's own units."""
-        if self.baseline is None:
+        if self.residuals is None:
             return {}
-        noise = self.baseline.noise.mean(axis=0)
-        kinds = {"residual": evidence.residuals} | ({"drift": evidence.drift} if self.drift else {})
-        sensors = list(enumerate(self.roles.sensors))
-        return {f"{name}_{kind}": kinds[kind][:, at] * noise[at] for kind in kinds for at, name in sensors}
+        kinds = {"residual": self.residuals.values}
+        if self.health:
+            kinds = {"residual": self.health.drift + self.health.wear, "drift": self.health.drift}
+        sensors = list(enumerate(self.indicators.roles.sensors))
+        return {
+            f"{name}_{kind}": kinds[kind][:, at] * self.residuals.noise[:, at] for kind in kinds for at, name in sensors
+        }
 
-
-def _repeats(fleet: Fleet, spans: Timeline) -> np.ndarray:
-    """How many flights in a row each reading has been repeated."""
-    readings = np.hstack([fleet.sensors, fleet.conditions])
-    return spans.streak("repeats", readings == spans.previous("last readings", readings))
-
-
-def _stuck_after(fleet: Fleet, spans: Timeline) -> np.ndarray:
-    """A coarse sensor repeats itself by chance, so its limit is longer."""
-    repeats = _repeats(fleet, spans)
-    chance = (np.sum(repeats == 1, axis=0) + 1) / (np.sum(repeats == 0, axis=0) + 2)
-    limit = np.maximum(np.log(_CHANCE_RUN) / np.log(chance), 2 * np.quantile(repeats[::7], 0.98, axis=0) + 3)
-    return np.where(np.mean(repeats > 0, axis=0) < 0.5, np.ceil(limit), 1e18)
+    def cleaned(self) -> Fleet:
+        """The flights as sound sensors would have recorded them, with gaps for what was set aside."""
+        if self.health is None:
+            return self.fleet
+        residuals = self.health.residuals
+        sensors = self.fleet.sensors + (self.health.corrected - residuals.values) * residuals.noise
+        return replace(self.fleet, sensors=sensors, conditions=residuals.conditions)

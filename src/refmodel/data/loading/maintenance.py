@@ -1,16 +1,17 @@
 """Shop findings and the maintenance log, laid onto a fleet's flights."""
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from refmodel.data.fleet import EVENT_KINDS, UNLABELLED, Fleet
+from refmodel.data.fleet import EVENT_KINDS, REPAIR, UNLABELLED, Fleet
 from refmodel.data.io import cells, dates
 from refmodel.data.io.tables import Source, Table, read_table
 from refmodel.data.timeline import NEVER
 from refmodel.errors import EmptyTable, InputError, UnmatchedEngines, located, note
-from refmodel.names import key, listing
+from refmodel.names import joined_faults, key, listing
 
 _UNIT = ("unit", "engine", "esn")
 _WHEN = ("cycle", "flight", "cycle of removal", "removal", "removed", "date", "date of removal")
@@ -25,6 +26,7 @@ class _Entries:
     engine: np.ndarray  # Entries: position in the fleet's units.
     when: np.ndarray  # Entries: a cycle, or days since 1970.
     what: np.ndarray  # Entries: the kind of event, or the fault found.
+    fault: np.ndarray  # Entries: the fault that the row names, or "".
     flown: np.ndarray  # Flights: each one's time, on the scale of `when`.
 
 
@@ -33,51 +35,61 @@ def with_events(fleet: Fleet, source: Source, encoding: str) -> Fleet:
     if entries is None:
         return fleet
     kinds = np.array([key(kind) for kind in entries.what], object)
-    marks = [_last_event(fleet, entries, kinds == kind, same_flight_apart=True) for kind in EVENT_KINDS]
-    return replace(fleet, last_event=np.column_stack(marks))
+    latest = [_latest_entry(fleet, entries, kinds == kind, same_flight_too=True) for kind in EVENT_KINDS]
+    in_shop = np.column_stack([found["event"] == entries.flown for found in latest])
+    last_event = np.column_stack([_rising_mark(found) for found in latest])
+    return replace(fleet, last_event=last_event, in_shop=in_shop, repaired=latest[REPAIR]["fault"].to_numpy(object))
 
 
 def with_findings(fleet: Fleet, source: Source, encoding: str) -> Fleet:
-    """Mark each removal with its cause. Onsets are inferred later; until then every flight counts as healthy."""
+    """Mark each removal with its causes. Onsets are inferred later; until then every flight counts as healthy."""
     entries = _entries(fleet, source, _CAUSE, encoding)
     if entries is None:
         raise InputError("there are no findings below the header.", source)
     nominal = fleet.roles.nominal or "nominal"
     faulty = np.array([key(cause) not in {*_NO_FAULT, key(nominal)} for cause in entries.what], bool)
-    classes = (nominal, *sorted(set(entries.what[faulty]), key=key))
-    removal = np.full(len(fleet), UNLABELLED, np.int16)
+    found: dict[int, list[str]] = defaultdict(list)  # The faults of each removal, by the row of its last flight.
     starts, ends = fleet.engines.starts, fleet.engines.ends
     for engine, when, cause in zip(entries.engine[faulty], entries.when[faulty], entries.what[faulty], strict=True):
-        row = starts[engine] + np.searchsorted(entries.flown[starts[engine] : ends[engine] + 1], when, "right") - 1
-        if when - entries.flown[ends[engine]] > np.ptp(entries.flown[starts[engine] : ends[engine] + 1]):
+        flown = entries.flown[starts[engine] : ends[engine] + 1]
+        if when - flown[-1] > np.ptp(flown):
             note(f"A finding for engine {fleet.units[engine]} comes long after its flights. Check its date or cycle.")
-        if row < starts[engine]:
+        if when < flown[0]:
             note(f"A finding for engine {fleet.units[engine]} predates its flights, and is left out.")
-        elif removal[row] not in (UNLABELLED, classes.index(cause)):
-            causes = f"{classes[removal[row]]} and {cause}"
-            raise InputError(f"one removal of {fleet.units[engine]} has {causes}. Keep the main cause.", source)
         else:
-            removal[row] = classes.index(cause)
+            found[starts[engine] + np.searchsorted(flown, when, "right") - 1].append(cause)
+    causes = {row: joined_faults(faults) for row, faults in found.items()}
+    classes = (nominal, *sorted(set(causes.values()), key=key))
+    removal = np.full(len(fleet), UNLABELLED, np.int16)
+    removal[list(causes)] = [classes.index(cause) for cause in causes.values()]
     events = np.full((len(fleet), len(EVENT_KINDS)), NEVER) if fleet.last_event is None else fleet.last_event.copy()
-    events[:, 1] = np.maximum(events[:, 1], _last_event(fleet, entries, faulty, same_flight_apart=False))
-    roles = replace(fleet.roles, label=None, nominal=nominal)
-    labels = np.zeros(len(fleet), np.int16)
-    return replace(fleet, roles=roles, classes=classes, labels=labels, removal=removal, last_event=events)
+    removed = _rising_mark(_latest_entry(fleet, entries, faulty, same_flight_too=False))
+    # A removal counts as a repair of everything.
+    repaired = None if fleet.repaired is None else np.where(removed >= events[:, REPAIR], "", fleet.repaired)
+    events[:, REPAIR] = np.maximum(events[:, REPAIR], removed)
+    labelled = replace(fleet, classes=classes, labels=np.zeros(len(fleet), np.int16), removal=removal)
+    return replace(
+        labelled, roles=replace(fleet.roles, label=None, nominal=nominal), last_event=events, repaired=repaired
+    )
 
 
-def _last_event(fleet: Fleet, entries: _Entries, chosen: np.ndarray, same_flight_apart: bool) -> np.ndarray:
-    """A number per flight that rises after each chosen entry.
-
-    A log does not say whether work came before or after the flight with the same cycle or date, so that
-    flight can be set apart from both sides. The number is counted in the fleet's own stamps.
-    """
+def _latest_entry(fleet: Fleet, entries: _Entries, chosen: np.ndarray, same_flight_too: bool) -> pd.DataFrame:
+    """Per flight: `when` it was flown, the time of the last chosen `event` before it, and the `fault` named then."""
     flights = pd.DataFrame({"engine": fleet.engine, "when": entries.flown}).sort_values("when", kind="stable")
-    log = pd.DataFrame({"engine": entries.engine[chosen], "when": entries.when[chosen]}).sort_values("when")
-    log["event"] = log["when"]
-    merged = pd.merge_asof(flights, log, on="when", by="engine", allow_exact_matches=same_flight_apart)
-    latest = np.empty(len(fleet))
-    latest[flights.index] = merged["event"] + 1e-6 * (merged["event"] < merged["when"])
-    return np.nan_to_num(latest, nan=NEVER)
+    log = pd.DataFrame({"engine": entries.engine, "when": entries.when, "fault": entries.fault})[chosen]
+    named = log.groupby(["when", "engine"])["fault"].agg(lambda faults: joined_faults(faults) if all(faults) else "")
+    log = named.astype(object).reset_index().astype(flights.dtypes).assign(event=lambda log: log["when"])
+    merged = pd.merge_asof(flights, log, on="when", by="engine", allow_exact_matches=same_flight_too)
+    return merged.set_axis(flights.index).sort_index().fillna({"event": NEVER, "fault": ""})
+
+
+def _rising_mark(latest: pd.DataFrame) -> np.ndarray:
+    """A number per flight that rises at each event, counted in the fleet's own stamps.
+
+    A log does not say whether work came before or after the flight with the same cycle or date. The number rises at
+    that flight and again after it, which sets the flight apart from both sides.
+    """
+    return (latest["event"] + 1e-6 * (latest["event"] < latest["when"])).to_numpy()
 
 
 def _entries(
@@ -102,7 +114,10 @@ def _entries(
             cells.refuse(what, texts.isin(odd), f"is not one of {', '.join(allowed)}.")
         times, flown = _times(table, when, fleet)
     engine = _engines(list(units.categories), fleet, table.name)[units.codes]
-    return _Entries(engine[engine >= 0], times[engine >= 0], np.asarray(texts, object)[engine >= 0], flown)
+    fault = table.column(*_CAUSE)
+    faults = pd.Series(cells.names(table.frame[fault]) if fault else [""] * len(engine), dtype=object).fillna("")
+    kept = engine >= 0
+    return _Entries(engine[kept], times[kept], np.asarray(texts, object)[kept], faults.to_numpy()[kept], flown)
 
 
 def _column(table: Table, spellings: tuple[str, ...]) -> pd.Series:

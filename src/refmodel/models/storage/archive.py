@@ -11,8 +11,9 @@ from pydantic import TypeAdapter
 
 from refmodel import files, limits
 from refmodel.errors import InputError
+from refmodel.models.storage import migration
 
-FORMAT = 1
+FORMAT = 2
 T = TypeVar("T")
 
 
@@ -33,8 +34,9 @@ def load(path: files.PathLike, kind: str, shape: type[T]) -> tuple[T, tuple[byte
         check_format(path, stored["format"])
         if stored["kind"] != kind:
             raise InputError(f"{path} holds a {stored['kind']}, not a {kind}.")
+        content = migration.from_format_1(kind, stored["content"]) if stored["format"] == 1 else stored["content"]
         members = sorted(name for name in archive.namelist() if name.startswith("members/"))
-        return TypeAdapter(shape).validate_python(stored["content"]), tuple(map(archive.read, members))
+        return TypeAdapter(shape).validate_python(content), tuple(map(archive.read, members))
 
 
 @contextmanager
@@ -49,7 +51,7 @@ def opened(path: files.PathLike, kind: str, remedy: str = "Is this the right fil
         raise
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise InputError(f"{error.strerror}. Check the path.", path) from None
-    except (OSError, EOFError, KeyError, TypeError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error):
+    except (OSError, EOFError, LookupError, TypeError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error):
         raise damaged(path, kind) from None
 
 

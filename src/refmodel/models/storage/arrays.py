@@ -6,12 +6,12 @@ import numpy as np
 from pydantic_core import core_schema
 
 
-def _to_json(array: np.ndarray) -> dict[str, Any]:
+def to_json(array: np.ndarray) -> dict[str, Any]:
     values = np.where(np.isnan(array), np.array(None), array) if array.dtype.kind == "f" else array
     return {"type": array.dtype.name, "shape": array.shape, "values": values.ravel().tolist()}
 
 
-def _from_json(stored: Any) -> np.ndarray:
+def from_json(stored: Any) -> np.ndarray:
     try:
         if np.dtype(stored["type"]).kind not in "biuf":
             raise TypeError
@@ -23,8 +23,8 @@ def _from_json(stored: Any) -> np.ndarray:
 class _Stored:
     @staticmethod
     def __get_pydantic_core_schema__(source: Any, handler: Any) -> core_schema.CoreSchema:
-        writer = core_schema.plain_serializer_function_ser_schema(_to_json)
-        return core_schema.no_info_plain_validator_function(_from_json, serialization=writer)
+        writer = core_schema.plain_serializer_function_ser_schema(to_json)
+        return core_schema.no_info_plain_validator_function(from_json, serialization=writer)
 
 
 Array = Annotated[np.ndarray, _Stored]

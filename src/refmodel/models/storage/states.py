@@ -1,30 +1,28 @@
 """The state file: NumPy's zip of arrays, one of which holds a JSON header."""
 
-import hashlib
 import json
-from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from refmodel import files
 from refmodel.models.storage import archive
 
-# Stored states hash this very text, so it is part of format 1, whatever the options are called in the code.
-_OPTIONS = (
-    "(Question(method={method!r}, fault='all', each_flight=False, priors={priors!r}, within={within!r}, "
-    "alert_budget={alert_budget!r}, strict={strict!r}), {dated!r})"
-)
+
+class StoredState(NamedTuple):
+    model: str  # The model's fingerprint. In format 1 it covers the options too.
+    options: dict[str, Any] | None  # Those that the running values depend on. None in format 1.
+    latest: dict[str, list[Any]]  # Each engine's last result, by column.
+    arrays: dict[str, Any]  # The running values.
 
 
-def save(path: files.PathLike, header: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
-    text = json.dumps({"format": archive.FORMAT, **header})
+def save(path: files.PathLike, state: StoredState) -> None:
+    header = {"format": archive.FORMAT, "model": state.model, "options": state.options, "latest": state.latest}
     with files.replacing(path) as draft, draft.open("wb") as stream:
-        np.savez(stream, header=np.frombuffer(text.encode(), np.uint8), **arrays)
+        np.savez(stream, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **state.arrays)
 
 
-def load(path: files.PathLike) -> tuple[str, dict[str, list[Any]], dict[str, np.ndarray]]:
-    """The fingerprint of the state's owner, each engine's latest result by column, and the running values."""
+def load(path: files.PathLike) -> StoredState:
     with archive.opened(path, "state file", "Keep one state per part of the fleet.") as stored:
         arrays = {
             name.removesuffix(".npy"): np.lib.format.read_array(stored.open(name), allow_pickle=False)
@@ -32,9 +30,6 @@ def load(path: files.PathLike) -> tuple[str, dict[str, list[Any]], dict[str, np.
         }
         header = json.loads(arrays.pop("header").tobytes())
         archive.check_format(path, header["format"])
-        return header["owner"], header["latest"], arrays
-
-
-def fingerprint(model_json: bytes, members: Sequence[bytes], options: Mapping[str, Any]) -> str:
-    """Ties a state to one model, and to the options that its running values depend on."""
-    return hashlib.sha256(b"".join([model_json, _OPTIONS.format_map(options).encode(), *members])).hexdigest()
+        if header["format"] == 1:
+            return StoredState(header["owner"], None, header["latest"], arrays)
+        return StoredState(header["model"], header["options"], header["latest"], arrays)

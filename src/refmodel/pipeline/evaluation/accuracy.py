@@ -19,7 +19,7 @@ from refmodel.names import choose, find, key
 from refmodel.pipeline import learning
 from refmodel.pipeline.evaluation.alert_curve import alert_curve
 from refmodel.pipeline.evaluation.tallies import Tally
-from refmodel.pipeline.fleet_model import FleetModel
+from refmodel.pipeline.fleet_model import SIGNATURES, FleetModel
 from refmodel.pipeline.labelling.labels import labelled
 from refmodel.pipeline.out_of_fold import OutOfFold, fit_out_of_fold
 from refmodel.pipeline.settings import Settings
@@ -66,7 +66,7 @@ def evaluate(
     paper: bool = False,
     reference: ReferenceModel | None = None,
 ) -> Evaluation:
-    """Cross-validate naive Bayes and the TAN. Engines stay whole, and everything is fitted inside each fold.
+    """Cross-validate the learned methods. Engines stay whole, and everything is fitted inside each fold.
 
     Parameters
     ----------
@@ -82,7 +82,7 @@ def evaluate(
     >>> from refmodel import evaluate, read_fleet, simulate
     >>> evaluation = evaluate(read_fleet(simulate(engines=16).flights), fault="fan", folds=3)
     >>> evaluation.table[["fault", "method"]].values.tolist()
-    [['fan', 'nb'], ['fan', 'tan']]
+    [['fan', 'signatures'], ['fan', 'nb'], ['fan', 'tan']]
     """
     settings, parts = settings or Settings(), Parts.of(fleet)
     sample = labelled(parts.sample, settings)
@@ -112,7 +112,7 @@ def evaluate(
         {"features": case.features, "fault": case.fault, "method": method}
         | tallies[case, method].summary(case.classes, sample.roles.nominal is not None)
         for case in cases
-        for method in ("nb", "tan", REFERENCE)
+        for method in (SIGNATURES, "nb", "tan", REFERENCE)
         if (case, method) in tallies
     ]
     return Evaluation(results, curve, folds)
@@ -173,7 +173,8 @@ def _tally(models: Mapping[_Case, OutOfFold[FleetModel]], part: Fleet) -> dict[t
     for case, by_fold in models.items():
         shape = len(by_fold.models), len(case.classes)
         for number, model, held in by_fold.held_out(case.view(part)):
-            diagnoses = model.diagnose_with_networks(held)
+            evidence = model.read(held)
+            diagnoses = {method: model.diagnoser(method).diagnose(evidence) for method in model.learned_methods}
             if model.reference:
                 diagnoses[REFERENCE] = model.reference.diagnose(held, "nb")
             spans, fold = held.spans() if held.tracked else None, np.full(len(held), number)

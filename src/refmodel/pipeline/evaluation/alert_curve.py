@@ -7,6 +7,7 @@ import numpy as np
 from refmodel.data.fleet import Fleet
 from refmodel.pipeline.evaluation.tallies import detection_delays
 from refmodel.pipeline.fleet_model import FleetModel
+from refmodel.pipeline.labelling.mislabelled import believable_labels
 from refmodel.pipeline.out_of_fold import OutOfFold
 from refmodel.reasoner.monitoring.alerts import Alerts
 
@@ -17,17 +18,21 @@ def alert_curve(fleet: Fleet, models: OutOfFold[FleetModel]) -> list[dict[str, A
     """A row per budget. Each fold's threshold comes from the healthy flights of the other folds."""
 
     def scores(model: FleetModel, held: Fleet) -> dict[str, np.ndarray]:
-        found = model.diagnose(held, "tan")
-        return {"faulty": found.faulty, "alarm": found.alarm, "misfit": found.misfit}
+        evidence = model.read(held)
+        found = model.diagnoser(model.learned_methods[0]).diagnose(evidence)
+        return {"abnormal": found.abnormal, "alarm": found.alarm, "labels": believable_labels(held, evidence)}
 
-    faulty, alarm, misfit = models.predict(fleet, scores).values()
+    abnormal, alarm, believed = models.predict(fleet, scores).values()
     fold, healthy = models.folds(fleet), fleet.labels == 0
-    limits = {n: Alerts.fit(alarm[healthy & (fold != n)], misfit[healthy & (fold != n)]) for n in np.unique(fold)}
+    limits = {
+        number: Alerts.fit(alarm[(believed == 0) & (fold != number)], models.models[number].tracks_health)
+        for number in np.unique(fold)
+    }
     curve = []
     for budget in (budget for budget in BUDGETS if budget * min(a.flights for a in limits.values()) >= 1000):
         raised = np.zeros(len(fleet), bool)
         for number, alerts in limits.items():
-            raised |= alerts.raised(faulty, alarm, misfit, budget) & (fold == number)
+            raised |= abnormal & (alarm > alerts.threshold(budget)) & (fold == number)
         delays = detection_delays(fleet.labels, raised, fleet.spans())
         found_after = delays[~np.isnan(delays)]
         curve.append(

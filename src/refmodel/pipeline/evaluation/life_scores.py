@@ -25,10 +25,10 @@ def forecasts(model: FleetModel, fleet: Fleet, last_only: bool = False) -> pd.Da
     if model.forecaster is None or fleet.rul is None:
         raise InputError("scoring needs a model with remaining life, and engines with a known failure.")
     tables = []
-    for part in (fleet.take(rows).aligned(model.roles) for rows in batches(model, fleet, each_flight=True)):
-        handed = model.handed_over(part)
+    for part in (fleet.take(rows) for rows in batches(model, fleet, each_flight=True)):
+        evidence = model.read(part)
         rows = part.engines.ends if last_only else np.arange(len(part))
-        forecast = model.forecaster.forecast(part, handed, rows)
+        forecast = model.forecaster.forecast(evidence.cleaned(), model.handed_over(evidence), rows)
         true = np.asarray(part.rul)[rows]
         columns = {"unit": np.array(part.units, object)[part.engine[rows]], "true": true, "rul": forecast.rul}
         tables.append(pd.DataFrame(columns | {"low": forecast.low, "high": forecast.high, "horizon": forecast.horizon}))

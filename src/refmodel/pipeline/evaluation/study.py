@@ -10,7 +10,6 @@ from refmodel.data.parts import Parts
 from refmodel.pipeline import learning
 from refmodel.pipeline.evaluation.life_scores import fit_life_out_of_fold
 from refmodel.pipeline.fleet_model import FleetModel
-from refmodel.pipeline.labelling.labels import labelled
 from refmodel.pipeline.settings import Settings
 from refmodel.prognostics import ensemble, scores
 from refmodel.prognostics.describer import FAULT_INFORMATION
@@ -36,19 +35,18 @@ class _Arms:
 
     @staticmethod
     def fit(fleet: Fleet, settings: Settings) -> "_Arms":
-        sample = Parts.of(fleet).sample
-        sets = learning.training_sets(sample, settings, FAULT_INFORMATION)
+        model, sets = learning.training_sets(Parts.of(fleet).sample, settings, FAULT_INFORMATION)
         trained = [learning.fit_forecaster(training, settings) for training in track(sets, "Training each arm", 3)]
-        model = learning.fit_diagnosers(labelled(sample, settings), settings, None)
         return _Arms(model, dict(zip(FAULT_INFORMATION, trained, strict=True)))
 
     def forecast(self, test: Fleet, last_only: bool) -> tuple[pd.DataFrame, dict[str, np.ndarray]]:
         """The truth at the scored flights, and each arm's members x those flights."""
-        test = test.aligned(self.model.roles)
+        evidence = self.model.read(test)
+        test = evidence.cleaned()
         assert test.rul is not None
         rows = test.engines.ends if last_only else np.arange(0, len(test), len(test) // _MOST_SCORED + 1)
         rows = rows[~np.isnan(test.rul[rows])]
-        handed = self.model.handed_over(test)
+        handed = self.model.handed_over(evidence)
         horizon = self.forecasters["diagnosis"].describer.horizon
         members = {
             information: horizon * ensemble.predict(trained.boosters, trained.features(test, handed, rows))

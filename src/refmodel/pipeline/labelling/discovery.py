@@ -7,11 +7,12 @@ from itertools import combinations
 import numpy as np
 
 from refmodel.data.fleet import UNLABELLED, Fleet
-from refmodel.data.indicators.early_life import early_baseline
+from refmodel.data.indicators.early_life import EARLY_SHARE, early_baseline, last_flights
+from refmodel.data.indicators.robust import known_median
 from refmodel.errors import InputError
 from refmodel.models.diagnosis import UNKNOWN
 from refmodel.names import key
-from refmodel.pipeline.labelling.onsets import end_signature, with_onsets
+from refmodel.pipeline.labelling.onsets import with_onsets
 
 _MOST_MODES = 12
 _LEAST_ENGINES = 4
@@ -31,7 +32,7 @@ def discover_modes(fleet: Fleet, names: Sequence[str] = (), seed: int = 0) -> Fl
             fleet.source,
         )
     residuals = early_baseline(fleet).residuals(fleet.conditions, fleet.sensors).values
-    signatures = np.array([end_signature(residuals[lives.starts[run] : lives.ends[run] + 1]) for run in failed])
+    signatures = np.array([_end_signature(residuals[lives.starts[run] : lives.ends[run] + 1]) for run in failed])
     directions = signatures / np.maximum(np.linalg.norm(signatures, axis=1, keepdims=True), 1e-9)
     mode = _clusters(directions, seed)
     found = _names(np.array([directions[mode == m].mean(axis=0) for m in range(mode.max() + 1)]), fleet.roles.sensors)
@@ -40,7 +41,14 @@ def discover_modes(fleet: Fleet, names: Sequence[str] = (), seed: int = 0) -> Fl
     cause = np.full(len(lives.ends), UNLABELLED)
     cause[failed] = mode + 1
     named = replace(fleet, classes=(nominal, *(names or found)), roles=replace(fleet.roles, nominal=nominal))
-    return with_onsets(named, residuals, cause)
+    return with_onsets(named, cause)
+
+
+def _end_signature(residuals: np.ndarray) -> np.ndarray:
+    """How far one life's last flights lie from its first."""
+    known = residuals[~np.isnan(residuals).all(axis=1)]
+    first, last = known[: max(int(EARLY_SHARE * len(known)), 1)], known[-last_flights(len(known)) :]
+    return np.nan_to_num(known_median(last) - known_median(first))
 
 
 def _clusters(directions: np.ndarray, seed: int) -> np.ndarray:

@@ -1,34 +1,34 @@
-"""Alert thresholds that keep to a budget of false alerts."""
+"""The alert rule: an abnormal flight alerts once its score passes a threshold set by a budget of false alerts."""
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtri
 
 from refmodel.errors import InputError, note
 from refmodel.models.storage.arrays import Array
 
 DEFAULT_BUDGET = 1.0  # Per 1,000 healthy flights.
 _MOST_BUDGET = 100.0
-# Half of the budget is held back: false alerts come in runs on a few engines, so their measured rate is uncertain.
-_FAULT_SHARE, _MISFIT_SHARE = 0.4, 0.1
+# The rest of the budget is held back: false alerts come in runs on a few engines, so their measured rate is uncertain.
+_SPENT_SHARE = 0.4
 
 
 @dataclass(frozen=True)
 class Alerts:
-    """The highest scores among healthy flights of held-out engines."""
-
-    flights: int
-    alarm: Array
-    misfit: Array
+    flights: int  # The healthy flights of held-out engines,
+    alarm: Array  # and their highest scores, in falling order.
 
     @staticmethod
-    def fit(alarm: np.ndarray, misfit: np.ndarray) -> "Alerts":
+    def fit(alarm: np.ndarray, in_deviations: bool) -> "Alerts":
+        """Scores in deviations get no lower threshold than Gaussian noise would: a few quiet engines prove little."""
         kept = int(len(alarm) * _MOST_BUDGET / 1000) + 1
-        tails = (np.sort(np.append(scores, floor))[::-1][:kept] for scores, floor in ((alarm, -np.inf), (misfit, 0)))
-        return Alerts(len(alarm), *(tail.clip(-1e3, 1e12) for tail in tails))
+        tail = np.sort(np.append(alarm, -np.inf))[::-1][:kept]
+        if in_deviations:
+            tail = np.maximum(tail, -ndtri((np.arange(kept) + 1) / (len(alarm) + 2)))
+        return Alerts(len(alarm), tail.clip(-1e3, 1e12))
 
-    def raised(self, faulty: np.ndarray, alarm: np.ndarray, misfit: np.ndarray, budget: float | None) -> np.ndarray:
-        """A flight alerts only if it is also diagnosed as faulty or as fitting nothing."""
+    def threshold(self, budget: float | None) -> float:
         if budget is not None and not 0 < budget <= _MOST_BUDGET:
             raise InputError(
                 f"the alert budget must be above 0 and at most {_MOST_BUDGET:g} per 1,000; got {budget:g}."
@@ -36,6 +36,4 @@ class Alerts:
         allowed = (budget or DEFAULT_BUDGET) * self.flights / 1000
         if budget is not None and allowed < 1:
             note(f"{self.flights:,} healthy flights cannot confirm a budget of {budget:g} per 1,000.")
-        alarm_limit = self.alarm[int(allowed * _FAULT_SHARE)]
-        misfit_limit = self.misfit[int(allowed * _MISFIT_SHARE)]
-        return (faulty & (alarm > alarm_limit)) | (misfit > max(misfit_limit, 1))
+        return float(self.alarm[int(allowed * _SPENT_SHARE)])

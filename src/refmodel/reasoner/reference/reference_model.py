@@ -14,7 +14,7 @@ from refmodel.data.columns import Column, as_numbers
 from refmodel.data.fleet import Fleet
 from refmodel.data.indicators.indicators import Indicators
 from refmodel.data.io.tables import Source
-from refmodel.data.timeline import Memory, Timeline
+from refmodel.data.timeline import Memory
 from refmodel.errors import ImpossibleEvidence, InputError, located
 from refmodel.models.diagnosis import Diagnosis
 from refmodel.models.reference import ReferenceSpec
@@ -165,24 +165,23 @@ class ReferenceModel:
         """Every flight's diagnosis as arrays. `refmodel.diagnose` gives a table, and explains the options."""
         spans = fleet.spans(memory)
         return table_diagnosis.diagnose_states(
-            self.links, self.states(fleet, spans), fleet.stamp, spans, method, strict
+            self.links, self.states(fleet, memory), fleet.stamp, spans, method, strict
         )
 
-    def states(self, fleet: Fleet, spans: Timeline | None = None) -> np.ndarray:
+    def states(self, fleet: Fleet, memory: Memory | None = None) -> np.ndarray:
         """Flights x monitors, as reported."""
         with located(fleet.source):
             if self.indicators is None and (wanted := self.needs_baseline(fleet)):
                 raise InputError(
                     f"{listing(wanted)} must be measured against a baseline. Run `learn --reference` first."
                 )
-            return reports.table_states(self.spec.monitors, self.columns(fleet, spans), fleet.row)
+            return reports.table_states(self.spec.monitors, self.columns(fleet, memory), fleet.row)
 
-    def columns(self, fleet: Fleet, spans: Timeline | None = None) -> dict[str, Column]:
+    def columns(self, fleet: Fleet, memory: Memory | None = None) -> dict[str, Column]:
         """The fleet's own columns, and the indicators that the baseline derives from them."""
         if self.indicators is None:
             return fleet.columns()
-        evidence = self.indicators.read(fleet.aligned(self.indicators.roles), spans or fleet.spans())
-        return self.indicators.derived(evidence) | fleet.columns()
+        return self.indicators.read(fleet, memory).derived() | fleet.columns()
 
     def needs_baseline(self, fleet: Fleet) -> list[str]:
         """The thresholds' indicators that this fleet lacks, but that a baseline would give."""

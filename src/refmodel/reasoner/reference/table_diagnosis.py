@@ -5,7 +5,7 @@ import numpy as np
 from refmodel.data.timeline import Timeline
 from refmodel.models.diagnosis import Diagnosis
 from refmodel.models.reference import NOMINAL
-from refmodel.reasoner.monitoring.persistence import fault_log_odds, held_since
+from refmodel.reasoner.monitoring.belief import fault_log_odds, held_since
 from refmodel.reasoner.reference.inference import distinct_reports, infer
 from refmodel.reasoner.reference.links import SILENT, Links
 from refmodel.reasoner.reference.wording import evidence_in_words
@@ -31,7 +31,7 @@ def diagnose_states(
         verdict,
         held_since(verdict, stamps, spans),
         fault_log_odds(probabilities),
-        np.where(impossible, np.inf, 0),
+        impossible,
         evidence,
         approximate=approximate,
     )

@@ -1,0 +1,142 @@
+"""One probability model of an engine's health, and what it makes of each flight."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from refmodel.data.fleet import REPAIR, Fleet
+from refmodel.data.indicators import screening
+from refmodel.data.indicators.baseline import Baseline, Residuals
+from refmodel.data.indicators.causes import Causes
+from refmodel.data.indicators.constants import OUTLIER, RUN
+from refmodel.data.indicators.isolation import Isolation, isolate
+from refmodel.data.indicators.robust import is_sentinel
+from refmodel.data.indicators.signatures import Signatures
+from refmodel.data.indicators.tracker import Flights, Tracker
+from refmodel.data.indicators.wear import Wear
+from refmodel.data.timeline import Memory, Timeline
+from refmodel.models.storage.arrays import Array
+
+_ANY_READING = 1e8  # The variance of a missing sensor.
+
+
+@dataclass(frozen=True)
+class Health:
+    """Inputs are the sensors, and then the conditions. Sensors' values are in units of their noise."""
+
+    residuals: Residuals
+    wear: np.ndarray  # Flights x sensors: the residual that this engine would show if it were healthy.
+    drift: np.ndarray  # Flights x sensors: the residual less the wear. NaN where there is no usable reading.
+    corrected: np.ndarray  # Flights x sensors: the drift plus the wear, without what shifted inputs add.
+    changed: np.ndarray  # Flights: the probability that the engine has drifted at all.
+    fault_drift: np.ndarray  # Flights x sensors: the expected part of the drift that is neither noise nor a shift.
+    discarded: np.ndarray  # Flights x inputs: readings that were set aside.
+    suspect: np.ndarray  # Flights x inputs: shifted, stuck or lastingly impossible.
+    other_unit: np.ndarray  # Flights x sensors: lastingly impossible, yet still varying.
+    unobserved: np.ndarray  # Flights: the sensors that would show some fault have long given nothing usable.
+    faults: Isolation
+    onset: np.ndarray  # Flights: when the drift began.
+    latest_onset: np.ndarray  # Flights: when it last changed course.
+
+
+@dataclass(frozen=True)
+class HealthModel:
+    wear: Wear
+    signatures: Signatures
+    stuck_after: Array  # Inputs: equal readings in a row.
+
+    @staticmethod
+    def fit(fleet: Fleet, baseline: Baseline) -> "HealthModel":
+        repeated = screening.repeats(np.hstack([fleet.sensors, fleet.conditions]), fleet.engines)
+        stuck_after = screening.stuck_limits(repeated)
+        residuals, sensors = baseline.residuals(fleet.conditions, fleet.sensors), fleet.sensors.shape[1]
+        stuck = repeated >= stuck_after
+        unusable = stuck[:, :sensors] | _sentinels(fleet.sensors, residuals.values, OUTLIER**2)
+        doubtful = (stuck[:, sensors:] | residuals.inferred).any(axis=1, keepdims=True)
+        values = np.where(unusable | doubtful, np.nan, residuals.values)
+        wear = Wear.fit(fleet, values)
+        return HealthModel(wear, Signatures.fit(fleet, values, wear), stuck_after)
+
+    @cached_property
+    def _reach(self) -> np.ndarray:
+        """Sensors: how far wear and the known faults can take a residual."""
+        spread = np.sqrt(1 + self.wear.level_variance @ self.wear.from_axes**2)
+        return OUTLIER * (spread + np.abs(self.signatures.mean).max(axis=0, initial=0))
+
+    def follow(self, fleet: Fleet, baseline: Baseline, memory: Memory | None = None) -> Health:
+        engines, sensors = Timeline(fleet.engine, None, memory, "health"), fleet.sensors.shape[1]
+        causes = Causes.of(self.wear, self.signatures, baseline.condition_effects)
+        readings = np.hstack([fleet.sensors, fleet.conditions])
+        repeated = screening.repeats(readings, engines)
+        stuck = repeated >= self.stuck_after
+        residuals = baseline.residuals(np.where(stuck[:, sensors:], np.nan, fleet.conditions), fleet.sensors)
+
+        # No fault changes a reading by a quarter while the other sensors notice nothing. Another unit does.
+        far = np.abs(fleet.sensors - residuals.expected) > np.abs(residuals.expected) / 4
+        impossible = far & (np.abs(residuals.values) > self._reach)
+        impossible &= impossible.sum(axis=1, keepdims=True) <= sensors / 2
+        unusable = stuck[:, :sensors] | impossible | _sentinels(fleet.sensors, residuals.values, self._reach)
+        values = np.where(unusable, np.nan, residuals.values)
+        missing = np.hstack([np.isnan(values), residuals.inferred])
+
+        maintenance = fleet.maintenance(engines)
+        spikes = screening.find_spikes(
+            values, self._unknown(missing, baseline), maintenance, engines, self.wear, causes
+        )
+        missing |= spikes.found
+        unknown = self._unknown(missing, baseline)
+        unknown[:, sensors:][spikes.found[:, sensors:]] = _ANY_READING
+        empty = missing[:, :sensors].sum(axis=1) == sensors
+        unknown[empty] = 0
+        flights = Flights(
+            reading=np.where(missing[:, :sensors], 0, values) @ self.wear.to_axes,
+            unknown=unknown,
+            # A flight logged with a repair may show the engine before it or after it.
+            noise=np.where((empty | maintenance.in_shop[:, REPAIR:].any(axis=1))[:, None], np.inf, spikes.noise),
+            elapsed=self.wear.flights_in(fleet.cycle - engines.previous("cycle", fleet.cycle)),
+            stamp=fleet.stamp,
+            maintenance=maintenance,
+        )
+        track = Tracker(self.wear, self.signatures, causes).follow(flights, engines)
+        unseen = stuck | (engines.streak("missing", missing) >= RUN)
+        blinding = unseen & (unknown * np.sum(causes.input_effect**2, axis=1) > 1)
+        faults = isolate(track, fleet.lives(memory), self.wear, self.signatures, blinding, causes.input_effect)
+
+        from_axes = self.wear.from_axes
+        wear, usable = track.wear @ from_axes, np.where(missing[:, :sensors], np.nan, track.reading @ from_axes)
+        broken = np.zeros(missing.shape, bool)
+        broken[:, :sensors] = engines.streak("impossible", unusable) >= RUN
+        shifted = np.abs(track.shift) * np.linalg.norm(causes.input_effect, axis=1) > OUTLIER / 2
+        return Health(
+            residuals=residuals,
+            wear=wear,
+            drift=usable - wear,
+            fault_drift=track.changed[:, None] * track.drift @ from_axes,
+            corrected=usable - track.shift @ causes.input_effect @ from_axes,
+            changed=track.changed,
+            discarded=missing & ~np.isnan(readings) & ~residuals.outside.any(axis=1, keepdims=True),
+            suspect=stuck | broken | shifted,
+            other_unit=broken[:, :sensors] & (repeated[:, :sensors] == 0) & impossible,
+            unobserved=self._hides_a_fault(unseen[:, :sensors]),
+            faults=faults,
+            onset=track.onset,
+            latest_onset=track.latest_onset,
+        )
+
+    def _hides_a_fault(self, unseen: np.ndarray) -> np.ndarray:
+        """Whether, without these flights x sensors, nothing is left or a known fault would move the rest unnoticed."""
+        squares = (self.signatures.mean) ** 2
+        hidden = (~unseen @ squares.T < 1) & (squares.sum(axis=1) > OUTLIER)
+        return unseen.all(axis=1) | hidden.any(axis=1)
+
+    def _unknown(self, missing: np.ndarray, baseline: Baseline) -> np.ndarray:
+        """Flights x inputs: the variance of each that is missing. The other conditions tell something of one."""
+        sensors = len(self.wear.to_axes)
+        return missing * np.append(np.full(sensors, _ANY_READING), 1 / np.diag(baseline.regimes.precision))
+
+
+def _sentinels(readings: np.ndarray, residuals: np.ndarray, reach: np.ndarray | float) -> np.ndarray:
+    found = np.abs(residuals) > reach
+    found[found] = is_sentinel(readings[found])
+    return found

@@ -1,0 +1,74 @@
+"""Each sensor's residual, wear and drift, flight by flight."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from refmodel.data.fleet import Fleet
+from refmodel.data.indicators.discards import Discards
+from refmodel.data.parts import Parts
+from refmodel.errors import InputError
+from refmodel.pipeline import results
+from refmodel.pipeline.diagnosing import Batch
+from refmodel.pipeline.fleet_model import FleetModel
+from refmodel.pipeline.model_choice import models_for
+from refmodel.pipeline.out_of_fold import OutOfFold
+from refmodel.pipeline.settings import Settings
+from refmodel.reasoner.monitoring.wording import marked_names
+from refmodel.reasoner.reference.reference_model import ReferenceModel
+
+
+def trend(
+    fleet: Fleet | Parts, model: FleetModel | ReferenceModel | None = None, settings: Settings | None = None
+) -> pd.DataFrame:
+    """What the health tracker makes of every reading, in the sensor's own units.
+
+    Parameters
+    ----------
+    fleet : Flights, from `read_fleet` or `Parts.from_folder`.
+    model : A learned model, or a reference model with a baseline. Without one, as for `diagnose`.
+    settings : How the models are learned if none is given.
+
+    Returns
+    -------
+    A row per flight. For each sensor, `NAME_residual` is the reading less a healthy fleet's in the same conditions,
+    `NAME_wear` is the part of it that this engine would show if it were healthy, and `NAME_drift` is the rest.
+    `discarded` names the readings that were set aside, which have no drift.
+
+    Examples
+    --------
+    >>> from refmodel import Settings, learn, read_fleet, simulate, trend
+    >>> model = learn(read_fleet(simulate(engines=12).flights), Settings(remaining_life=False))
+    >>> flights = simulate(engines=1, seed=1, faulty=0).flights
+    >>> flights.loc[40, "T48"] = -999
+    >>> trend(read_fleet(flights), model).query("discarded != ''")[["cycle", "discarded"]].values.tolist()
+    [[41, 'T48']]
+    """
+    parts = Parts.of(fleet)
+    models = models_for(parts, model, replace(settings or Settings(), remaining_life=False))
+    table, discards = Batch.joined(list(parts.map(partial(_trend_of_part, models), "Tracking")))
+    discards.note()
+    return results.by_engine(table)
+
+
+def _trend_of_part(models: OutOfFold[FleetModel], part: Fleet) -> Batch:
+    return Batch.joined([_trend_of(model, fleet) for _, model, fleet in models.held_out(part)])
+
+
+def _trend_of(model: FleetModel, fleet: Fleet) -> Batch:
+    indicators = model.indicators or model.reference_indicators
+    evidence = indicators and indicators.read(fleet)
+    if not (indicators and evidence and (health := evidence.health)):
+        raise InputError(
+            "a trend needs a model that follows engines: one learned from sensors, with --unit and a healthy label."
+        )
+    # A reading that was set aside is still shown, against the baseline alone.
+    residual = np.where(np.isnan(health.drift), health.residuals.values, health.drift + health.wear)
+    columns, roles = results.flight_columns(fleet, np.arange(len(fleet))), indicators.roles
+    for at, name in enumerate(roles.sensors):
+        for kind, values in (("residual", residual), ("wear", health.wear), ("drift", health.drift)):
+            columns[f"{name}_{kind}"] = values[:, at] * health.residuals.noise[:, at]
+    columns["discarded"] = np.array(marked_names(health.discarded, roles.sensors + roles.conditions), object)
+    return Batch(pd.DataFrame(columns), Discards.of(evidence))
