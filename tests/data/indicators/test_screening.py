@@ -1,6 +1,6 @@
-import itertools
-
 """Dirty readings, on the simulated turbofan."""
+
+import itertools
 
 import numpy as np
 import pandas as pd

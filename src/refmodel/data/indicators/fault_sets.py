@@ -78,11 +78,6 @@ class FaultSets:
         modes, rows = len(self.signatures.names), np.arange(len(self.scale))
         singles = np.broadcast_to(np.arange(modes)[:, None], (len(rows), modes, 1))
         found = [self._fit(rows, singles)]
-        # A new engine is the least typical so far with a chance of one in as many as there then are.
-        engines = self.signatures.engines.clip(1)
-        loose = np.maximum(SINGLE_ENGINE_SCATTER / engines, self.signatures.tolerance)
-        atypical = self._fit(rows, singles, loose[:, None]).log_joint
-        found[0].log_joint[:] = np.logaddexp(found[0].log_joint + np.log(engines), atypical) - np.log(engines + 1)
         best = np.maximum(self.log_healthy, found[0].log_joint.max(axis=1, initial=-np.inf))
         # No set can do better than one fault that fits without any misfit.
         tightest = 1 / (self.variance + self.signatures.tolerance.min(initial=1) ** 2 * self.anywhere)
@@ -106,6 +101,11 @@ class FaultSets:
             found.append(self._fit(rows, members))
             found[-1].log_joint[~distinct] = -np.inf
             best[rows] = np.maximum(best[rows], found[-1].log_joint.max(axis=1))
+        # A new engine is the least typical so far with a chance of one in as many as there then are.
+        engines = self.signatures.engines.clip(1)
+        loose = np.maximum(SINGLE_ENGINE_SCATTER / engines, self.signatures.tolerance)
+        atypical = self._fit(found[0].rows, singles, loose[:, None]).log_joint
+        found[0].log_joint[:] = np.logaddexp(found[0].log_joint + np.log(engines), atypical) - np.log(engines + 1)
         return found
 
     def _fit(self, rows: np.ndarray, members: np.ndarray, tolerance: np.ndarray | float | None = None) -> Sets:
