@@ -75,8 +75,10 @@ class Signatures:
             variance = (spread**2 + UNLEARNED_SCATTER**2 / count) * (count + 1) / count
             kept = min(SCATTER_DIRECTIONS, count - 1, len(ways))
             scatter[mode, :kept] = ways[:kept] * np.sqrt(variance[:kept, None])
-            # What those directions leave is counted twice: once in the fault, and once in the signature.
-            left[mode] = 2 * np.sum(spread[kept:] ** 2) * (count - 1)
+            # What those directions leave is counted twice: once in the fault, and once in the signature. Part of it
+            # is the noise of measuring each engine, which averages out of the signature once there are more than two.
+            noise = np.average(own.variance / own.length**2, weights=own.weight) * (1 - (kept + 1) / sensors)
+            left[mode] = 2 * max(np.sum(spread[kept:] ** 2) - noise * (1 - 2 / count), 0) * (count - 1)
         # Each mode's own estimate is drawn towards that of all, and that towards the default, by one engine's worth.
         freedom = (engines - 1).clip(0)
         pooled = (left.sum() + UNLEARNED_SCATTER**2) / (freedom.sum() + 1)
