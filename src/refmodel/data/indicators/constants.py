@@ -28,6 +28,6 @@ BASELINE_ERROR = 0.1
 # Engines differ with heavier tails than a Gaussian's. Alerts allow for this many times the estimated variance.
 HEAVY_TAILS = 3.0
 # Engines per fault from which a class can be learned as a whole. With fewer, its bins fit those engines instead.
-ENOUGH_ENGINES = 4
+ENOUGH_ENGINES = 5
 # The chance below which a run of equal readings means a stuck sensor: less than once in a large fleet's records.
 CHANCE_RUN = 1e-9
