@@ -144,6 +144,11 @@ def pump(unit, flights=200, seed=0, wear=0.004, **faults):
     return pd.DataFrame(values, columns=list("abcdef")).assign(unit=unit, cycle=cycle, load=load, fault=labels)
 
 
+def moved(flights, after, change):
+    flights.loc[flights["cycle"] > after, list("abcdef")] += change
+    return flights
+
+
 def pump_history(per_fault=2, healthy=30):
     plans = [{}] * healthy + [{name: (100, 1 + 30 * (n % 2))} for name in SIGNATURES for n in range(per_fault)]
     return pd.concat([pump(unit, **faults) for unit, faults in enumerate(plans)], ignore_index=True)

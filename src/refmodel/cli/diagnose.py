@@ -71,7 +71,7 @@ def command(**options: Any) -> None:
         if wanted.any():
             _show(listed[wanted], nominal, options["within"])
         if healthy := int((~wanted).sum()):
-            show(f"Healthy: {healthy:,} of {len(listed):,} engines. --all lists them too.")
+            show(f"Healthy: {healthy:,} of {len(listed):,} engine{'s' * (len(listed) > 1)}. --all lists them too.")
     if state:
         state.save(options["state"])
     if options["exit_code"] and "alert" in listed and listed["alert"].any():

@@ -9,7 +9,7 @@ from refmodel.models.network import Network
 from refmodel.models.roles import Roles
 from refmodel.names import choose, find, key
 from refmodel.pipeline import learning
-from refmodel.pipeline.fleet_model import FleetModel
+from refmodel.pipeline.fleet_model import SIGNATURES, FleetModel
 from refmodel.pipeline.labelling.labels import labelled
 from refmodel.pipeline.settings import Settings
 from refmodel.reasoner.export import graphs
@@ -27,6 +27,8 @@ def learn_to_draw(fleet: Fleet, settings: Settings, fault: str = "all") -> Fleet
 def network_for(model: FleetModel | ReferenceModel, method: str | None) -> Network | ReferenceModel:
     if isinstance(model, ReferenceModel):
         model = FleetModel(Roles()).with_reference(model)
+    if method == SIGNATURES:
+        raise InputError("the method 'signatures' has no network. Choose tan or nb, or see `reasoner trend`.")
     method = method or model.methods[0]
     if model.uses_reference(method) and model.reference:
         return model.reference

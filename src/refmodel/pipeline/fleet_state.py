@@ -20,7 +20,7 @@ from refmodel.pipeline import state_migration
 from refmodel.pipeline.diagnose_options import DiagnoseOptions
 from refmodel.pipeline.diagnosing import Batch, batches, diagnose_batch
 from refmodel.pipeline.fleet_model import FleetModel
-from refmodel.pipeline.results import arranged, decided
+from refmodel.pipeline.results import arranged, decided, needs_attention
 from refmodel.reasoner.reference.reference_model import ReferenceModel
 
 _START_AFRESH = "Remove it, and give all flights once."
@@ -138,6 +138,8 @@ class FleetState:
                 replayed._absorb(flights.take(rows), model, replace(options, each_flight=False))
         self.latest = state_migration.latest(self.latest, self.arrays, replayed.latest, model)
         self.arrays = state_migration.running_values(self.arrays, replayed.arrays)
+        healthy = ~needs_attention(self.latest, model.roles.nominal)
+        state_migration.keep_healthy(self.arrays, np.flatnonzero(healthy), model)
 
     def _slots(self, fleet: Fleet) -> np.ndarray:
         """Each engine's row in this state, or -1."""

@@ -103,15 +103,16 @@ def arranged(table: pd.DataFrame, nominal: str | None, options: DiagnoseOptions)
 def about(table: pd.DataFrame, fault: str, nominal: str | None) -> pd.DataFrame:
     """The table when only one fault is asked about: every other reads `other`."""
     faults = [name for name in hypotheses(table) if name != nominal]
-    others = [name for name in faults if name != choose(fault, faults, "fault")]
-    rest = table[[f"p_{name}" for name in others]].sum(axis=1).clip(upper=1)
     asked = choose(fault, faults, "fault")
+    others = [name for name in faults if name != asked]
+    rest = table[[f"p_{name}" for name in others]].sum(axis=1).clip(upper=1)
     # The fault asked about may be the second of two.
-    present = table["faults"].map(lambda named: asked in single_faults(named)).astype(bool) & table["fault"].isin(
-        others
-    )
+    named = table["faults"].map(lambda names: asked in single_faults(names)).astype(bool)
+    second = named & table["fault"].isin(others)
+    own = {"probability": f"p_{asked}", "size": f"size_{asked}", "growth": f"growth_{asked}"}
     table = table.assign(
-        fault=table["fault"].mask(present, asked), probability=table["probability"].mask(present, table[f"p_{asked}"])
+        fault=table["fault"].mask(second, asked),
+        **{column: table[column].mask(second, table[source]) for column, source in own.items() if source in table},
     )
     different = table["fault"].isin(others)
     table = table.drop(

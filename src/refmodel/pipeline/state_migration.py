@@ -14,7 +14,9 @@ import pandas as pd
 
 from refmodel.data.fleet import Fleet
 from refmodel.data.indicators.constants import BLOCK
+from refmodel.data.indicators.engine_states import EngineStates, clear_drift, map_arrays
 from refmodel.data.indicators.indicators import Indicators
+from refmodel.data.indicators.kalman import LEVEL, observe
 from refmodel.models.storage.migration import model_text
 from refmodel.names import find
 from refmodel.pipeline.diagnose_options import DiagnoseOptions
@@ -58,8 +60,7 @@ def replay(latest: pd.DataFrame, old: Arrays, like: Fleet, model: FleetModel, op
             own = {name.removeprefix(f"{stage}:span."): values for name, values in old.items()}
             columns = _readings(own, indicators, latest.get("suspect_sensor", "") != "")
     began = np.fmin(old["diagnosis:span.since"], old["stamp"])[:, None]
-    healthy, since = began + np.arange(-BLOCK, 0), began + (old["stamp"][:, None] - began) * np.linspace(0, 1, BLOCK)
-    stamps = np.hstack([healthy, since]).ravel()
+    stamps = (began + (old["stamp"][:, None] - began) * np.append(np.zeros(BLOCK), np.linspace(0, 1, BLOCK))).ravel()
 
     def table(names: tuple[str, ...]) -> np.ndarray:
         found = (columns.get(find(name, columns) or "", np.full(len(stamps), np.nan)) for name in names)
@@ -114,6 +115,22 @@ def running_values(old: Arrays, replayed: Arrays) -> Arrays:
         if quantity == "health.last event":  # So that work which the state has seen is not done again.
             result[name] = np.repeat(old["diagnosis:span.era"][:, None], values.shape[1], axis=1)
     return result
+
+
+def keep_healthy(values: Arrays, engines: np.ndarray, model: FleetModel) -> None:
+    """Format 1 had seen these engines healthy, so a level that resembles a fault is still their level."""
+    stages = [name.removesuffix("health.pending") for name in values if name.endswith("health.pending")]
+    for stage in stages:
+        indicators = model.indicators or model.reference_indicators
+        assert indicators and indicators.health
+        states = map_arrays(
+            EngineStates.new_engine(indicators.health.wear, 0),
+            lambda name, _, stage=stage: np.moveaxis(values[f"{stage}health.{name}"], 0, -1),
+        )
+        states.filter.mean[LEVEL][:, engines] = observe(states.filter.mean + states.pending)[:, engines]
+        states.pending[..., engines] = 0
+        states.candidates.drop(engines)
+        clear_drift(states, engines)
 
 
 def latest(old: pd.DataFrame, arrays: Arrays, replayed: pd.DataFrame, model: FleetModel) -> pd.DataFrame:

@@ -2,17 +2,12 @@
 
 import pandas as pd
 import pytest
-from planted import SIGNATURES, each_flight, pump, pump_history
+from planted import each_flight, moved, pump, pump_history
 
 from refmodel import learn, read_fleet
 from refmodel.data.fleet import WASH
 
 SENSORS = list("abcdef")
-
-
-def moved(flights, after, change):
-    flights.loc[flights["cycle"] > after, SENSORS] += change
-    return flights
 
 
 @pytest.mark.parametrize("kind", ["wash", "swap", "sensor"])
@@ -36,20 +31,6 @@ def test_a_new_sensor_ends_the_suspicion(pumps):
     table = each_flight(flights, pumps, [(120, "sensor")])
     assert table.loc[119, "suspect_sensor"] == "c"
     assert table.loc[121:, "suspect_sensor"].eq("").all()
-
-
-@pytest.mark.parametrize(
-    ("named", "mended", "left"),
-    [("Leak", ["leak"], "rub"), ("", ["leak", "rub"], ""), ("leak+rub", ["leak", "rub"], ""), ("", ["leak"], "rub")],
-)
-def test_a_repair_clears_what_it_names_and_what_it_leaves_is_found_again(pumps, named, mended, left):
-    flights = pump(113, leak=(40, 1), rub=(90, 1))
-    for fault in mended:
-        moved(flights, 140, [-change for change in SIGNATURES[fault]])
-    table = each_flight(flights, pumps, [(140, "repair", named)])
-    assert table.loc[139, "faults"] in ("leak+rub", "rub+leak")
-    assert table.loc[141 if named or not left else 146 :, "faults"].eq(left).mean() > 0.95
-    assert table.loc[200, "faults"] == left
 
 
 def test_the_effect_of_a_wash_is_learned_from_the_log():

@@ -88,7 +88,7 @@ def test_a_sensor_in_another_unit_is_named(diagnoser):
     flights = simulate(8, seed=65, faulty=0).flights
     table = latest(flights.assign(Wf=flights["Wf"] * 0.4536), diagnoser)
     assert table[["fault", "suspect_sensor", "alert"]].values.tolist() == [["nominal", "Wf", False]] * 8
-    assert table["evidence"].str.contains("is it in another unit").all()
+    assert table["evidence"].str.contains("in another unit").all()
 
 
 def test_frozen_sensors_give_no_verdict_and_no_life(model):

@@ -25,7 +25,8 @@ UNLEARNED_SCATTER = 0.15
 SINGLE_ENGINE_SCATTER = 0.7
 # A variance that is added to every estimate of drift, for what the baseline gets wrong in the same way on each flight.
 BASELINE_ERROR = 0.1
-# Engines differ with heavier tails than a Gaussian's. Alerts allow for this many times the estimated variance.
+# Engines differ with heavier tails than a Gaussian's. Alerts allow for this many times the estimated variance,
+# and estimates of wear for this many standard errors.
 HEAVY_TAILS = 3.0
 # Engines per fault from which a class can be learned as a whole. With fewer, its bins fit those engines instead.
 ENOUGH_ENGINES = 5

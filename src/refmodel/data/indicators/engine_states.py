@@ -5,13 +5,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from refmodel.data.fleet import OVERHAUL, SENSOR
+from refmodel.data.fleet import OVERHAUL, REPAIR, SENSOR
 from refmodel.data.indicators.changes import Candidates
-from refmodel.data.indicators.constants import UNLEARNED_SCATTER
-from refmodel.data.indicators.kalman import DRIFT, GROWTH, LEVEL, KalmanFilter
-from refmodel.data.indicators.signatures import Signatures
+from refmodel.data.indicators.kalman import LEVEL, KalmanFilter
 from refmodel.data.indicators.wear import Wear
-from refmodel.names import key, single_faults
 
 T = TypeVar("T")
 
@@ -51,8 +48,8 @@ def map_arrays(value: T, change: Any, prefix: str = "") -> T:
 
 
 def maintain(states: EngineStates, engines: np.ndarray, done: np.ndarray, wear: Wear, input_effect: np.ndarray) -> None:
-    """Let the level of these engines jump. `done` is those engines x EVENT_KINDS. Only an overhaul ends a drift."""
-    kalman = states.filter
+    """Apply all work but repairs. `done` is these engines x EVENT_KINDS. Only an overhaul ends a drift."""
+    kalman, done = states.filter, done & (np.arange(done.shape[1]) != REPAIR)
     kalman.mean[LEVEL][:, engines] += (done @ wear.event_mean).T
     kalman.covariance[LEVEL, LEVEL][:, engines] += (done @ wear.event_variance).T
 
@@ -71,29 +68,3 @@ def maintain(states: EngineStates, engines: np.ndarray, done: np.ndarray, wear: 
 def clear_drift(states: EngineStates, engines: np.ndarray) -> None:
     states.filter.forget_drift(engines)
     states.onset[engines] = states.latest_onset[engines] = np.nan
-
-
-def repair(states: EngineStates, engine: int, named: str, wear: Wear, signatures: Signatures) -> None:
-    """Clear the faults that a repair names, or all if it names none. Other faults keep their part of the drift."""
-    kalman, only = states.filter, np.array([engine])
-    kalman.mean[..., engine] += states.pending[..., engine]
-    states.pending[..., engine] = 0
-    states.candidates.drop(only)
-    drift, growth = kalman.mean[DRIFT:, :, engine].copy()
-    mended = {key(fault) for fault in single_faults(named)}
-    others = np.array([mended.isdisjoint(map(key, single_faults(name))) for name in signatures.names], bool)
-    kept = np.zeros(len(drift))
-    if named and others.any():
-        from scipy.optimize import nnls  # It is slow to import, and seldom needed.
-
-        directions = signatures.direction @ wear.to_axes
-        kept = (nnls(directions.T, drift)[0] * others) @ directions
-    # A remainder within the noise, or within the scatter of what was mended, is no fault.
-    if kept @ kept <= len(kept) + UNLEARNED_SCATTER**2 * (drift @ drift):
-        clear_drift(states, only)
-        return
-    # The split is a guess. What is really left shows on the next flights.
-    kalman.mean[DRIFT, :, engine] = kept
-    kalman.covariance[DRIFT, DRIFT, :, engine] += np.mean((drift - kept) ** 2)
-    kalman.covariance[GROWTH, GROWTH, :, engine] += growth @ growth
-    states.onset[engine] = np.fmin(states.onset[engine], states.candidates.onset[:, engine].max())

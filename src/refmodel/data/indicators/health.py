@@ -52,7 +52,8 @@ class HealthModel:
         stuck_after = screening.stuck_limits(repeated)
         residuals, sensors = baseline.residuals(fleet.conditions, fleet.sensors), fleet.sensors.shape[1]
         stuck = repeated >= stuck_after
-        unusable = stuck[:, :sensors] | _sentinels(fleet.sensors, residuals.values, OUTLIER**2)
+        # How far faults reach is not known yet, so allow that many typical changes on top of each other.
+        unusable = stuck[:, :sensors] | _sentinels(fleet.sensors, residuals.values, OUTLIER * OUTLIER)
         doubtful = (stuck[:, sensors:] | residuals.inferred).any(axis=1, keepdims=True)
         values = np.where(unusable | doubtful, np.nan, residuals.values)
         wear = Wear.fit(fleet, values)
@@ -107,6 +108,7 @@ class HealthModel:
         wear, usable = track.wear @ from_axes, np.where(missing[:, :sensors], np.nan, track.reading @ from_axes)
         broken = np.zeros(missing.shape, bool)
         broken[:, :sensors] = engines.streak("impossible", unusable) >= RUN
+        # Half a typical change: a smaller shift is allowed for, but is not worth a visit.
         shifted = np.abs(track.shift) * np.linalg.norm(causes.input_effect, axis=1) > OUTLIER / 2
         return Health(
             residuals=residuals,
@@ -127,6 +129,7 @@ class HealthModel:
     def _hides_a_fault(self, unseen: np.ndarray) -> np.ndarray:
         """Whether, without these flights x sensors, nothing is left or a known fault would move the rest unnoticed."""
         squares = (self.signatures.mean) ** 2
+        # Squared lengths: the fault is clear of the noise on all sensors, and within it on the rest.
         hidden = (~unseen @ squares.T < 1) & (squares.sum(axis=1) > OUTLIER)
         return unseen.all(axis=1) | hidden.any(axis=1)
 

@@ -1,6 +1,6 @@
 """Following each engine's level, drift and shifted sensors from flight to flight."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 
@@ -10,9 +10,10 @@ from refmodel.data.indicators.causes import Causes
 from refmodel.data.indicators.changes import START
 from refmodel.data.indicators.constants import OUTLIER, UNLEARNED_SCATTER
 from refmodel.data.indicators.detector import Change, Detector
-from refmodel.data.indicators.engine_states import EngineStates, clear_drift, maintain, map_arrays, named_arrays, repair
+from refmodel.data.indicators.engine_states import EngineStates, clear_drift, maintain, map_arrays, named_arrays
 from refmodel.data.indicators.gaps import sum_out
 from refmodel.data.indicators.kalman import DRIFT, GROWTH, LEVEL, advance, observe
+from refmodel.data.indicators.repairs import repair
 from refmodel.data.indicators.robust import outlier_limit
 from refmodel.data.indicators.signatures import Signatures
 from refmodel.data.indicators.wear import Wear
@@ -50,6 +51,14 @@ class Track:
     onset: np.ndarray  # Flights: when the drift began.
     latest_onset: np.ndarray  # Flights: when it last changed course.
 
+    @staticmethod
+    def empty(flights: Flights, modes: int) -> "Track":
+        rows, axes = flights.reading.shape
+        widths = dict.fromkeys(("reading", "wear", "drift", "variance", "growth"), axes)
+        widths |= {"shift": flights.unknown.shape[1], "by_mode": modes}
+        shapes = ((rows, widths[field.name]) if field.name in widths else (rows,) for field in fields(Track))
+        return Track(*map(np.empty, shapes))
+
 
 class Tracker:
     def __init__(self, wear: Wear, signatures: Signatures, causes: Causes) -> None:
@@ -59,23 +68,8 @@ class Tracker:
 
     def follow(self, flights: Flights, engines: Timeline) -> Track:
         """Engines go side by side, the longest first, so that those still flying are always the first few."""
-        rows, axes = flights.reading.shape
-        vector, scalar = np.empty((rows, axes)), np.empty(rows)
-        shapes = (
-            vector,
-            vector,
-            flights.unknown,
-            scalar,
-            scalar,
-            scalar,
-            np.empty((rows, len(self.signatures.names))),
-            vector,
-            vector,
-            vector,
-            scalar,
-            scalar,
-        )
-        track = Track(*(np.empty(array.shape) for array in shapes))
+        axes = flights.reading.shape[1]
+        track = Track.empty(flights, len(self.signatures.names))
         stored = (
             map_arrays(self.new_engine, lambda name, new: engines.initial(name, new[..., 0]))
             if engines.memory
@@ -192,7 +186,10 @@ class Tracker:
         done = flights.maintenance.done[rows[engines]]
         maintain(states, engines, done, self.wear, self.causes.input_effect)
         for engine in engines[done[:, REPAIR]]:
-            repair(states, engine, flights.maintenance.repaired[rows[engine]], self.wear, self.signatures)
+            row, expected = rows[engine], observe(states.filter.mean[..., engine] + states.pending[..., engine])
+            (surprise,) = sum_out(flights.reading[[row]] - expected, self.causes.input_effect, flights.unknown[[row]])
+            seen = surprise if np.isfinite(flights.noise[row, 0]) else None
+            repair(states, engine, flights.maintenance.repaired[row], seen, self.wear, self.signatures)
         # A fault may be there from the first flight, or be left by a repair.
         starting = engines[done[:, REPAIR:].any(axis=1) | np.isnan(flights.elapsed[rows[engines]])]
         states.candidates.begin(np.full(len(starting), START), starting, flights.stamp[rows], 0.0)

@@ -177,13 +177,13 @@ def _tally(models: Mapping[_Case, OutOfFold[FleetModel]], part: Fleet) -> dict[t
             diagnoses = {method: model.diagnoser(method).diagnose(evidence) for method in model.learned_methods}
             if model.reference:
                 diagnoses[REFERENCE] = model.reference.diagnose(held, "nb")
-            spans, fold = held.spans() if held.tracked else None, np.full(len(held), number)
+            lives, fold = held.lives() if held.tracked else None, np.full(len(held), number)
             for method, diagnosis in diagnoses.items():
                 verdict = (
                     _in_classes(diagnosis, case.classes, held.labels) if method == REFERENCE else diagnosis.verdict
                 )
                 stated = np.nan_to_num(diagnosis.probabilities).max(axis=1)
-                tallies[case, method].append(Tally.of(held.labels, verdict, stated, fold, shape, spans))
+                tallies[case, method].append(Tally.of(held.labels, verdict, stated, fold, shape, lives))
     return {name: reduce(add, found) for name, found in tallies.items()}
 
 

@@ -33,7 +33,7 @@ def alert_curve(fleet: Fleet, models: OutOfFold[FleetModel]) -> list[dict[str, A
         raised = np.zeros(len(fleet), bool)
         for number, alerts in limits.items():
             raised |= abnormal & (alarm > alerts.threshold(budget)) & (fold == number)
-        delays = detection_delays(fleet.labels, raised, fleet.spans())
+        delays = detection_delays(fleet.labels, raised, fleet.lives())
         found_after = delays[~np.isnan(delays)]
         curve.append(
             {

@@ -24,10 +24,10 @@ class Tally:
         stated: np.ndarray,
         fold: np.ndarray,
         shape: tuple[int, int],
-        spans: Timeline | None,
+        lives: Timeline | None,
     ) -> "Tally":
         """`shape` is the number of folds and of classes."""
-        delays = np.zeros(0) if spans is None else detection_delays(truth, verdict == truth, spans)
+        delays = np.zeros(0) if lives is None else detection_delays(truth, verdict == truth, lives)
         truth, verdict, stated, fold = (part[truth >= 0] for part in (truth, verdict, stated, fold))
         full = (*shape, shape[1] + 1)
         confusion = np.bincount(np.ravel_multi_index((fold, truth, verdict), full), minlength=np.prod(full)).reshape(
@@ -77,8 +77,8 @@ def _percent(part: float, whole: float) -> float | None:
     return float(100 * part / whole) if whole else None
 
 
-def detection_delays(truth: np.ndarray, detected: np.ndarray, spans: Timeline) -> np.ndarray:
+def detection_delays(truth: np.ndarray, detected: np.ndarray, lives: Timeline) -> np.ndarray:
     """For each stretch of faulty flights, how many pass before the first that is detected."""
-    starts = np.flatnonzero(spans.first | (np.diff(truth, prepend=-2) != 0))
+    starts = np.flatnonzero(lives.first | (np.diff(truth, prepend=-2) != 0))
     first = np.fmin.reduceat(np.where(detected, np.arange(len(truth)), np.nan), starts)
     return (first - starts)[truth[starts] > 0]

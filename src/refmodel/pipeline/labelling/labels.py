@@ -16,7 +16,8 @@ def labelled(fleet: Fleet, settings: Settings, reference: ReferenceModel | None 
     if fleet.removal is not None:
         fleet = from_findings(fleet)
         doubtful = np.sum(fleet.labels == UNLABELLED)
-        note(f"Flights are model-labelled from the findings; {doubtful:,} doubtful ones near onsets are left out.")
+        left_out = f"; {doubtful:,} doubtful ones near onsets are left out" if doubtful else ""
+        note(f"Flights are model-labelled from the findings{left_out}.")
     elif fleet.rul is not None and np.all(fleet.labels <= 0) and (fleet.roles.nominal or not fleet.classes):
         fleet = discover_modes(fleet, settings.mode_names, settings.seed)
         note(f"Flights are model-labelled, with modes found from their failures: {listing(fleet.classes[1:])}.")

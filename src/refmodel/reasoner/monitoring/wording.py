@@ -139,6 +139,6 @@ def _other_units(evidence: Evidence, rows: np.ndarray) -> list[str]:
 
     def phrases(column: int, at: np.ndarray) -> list[str]:
         pairs = zip(readings[at, column], expected[at, column], strict=True)
-        return [f"{names[column]} reads {got:.4g} for {usual:.4g}: is it in another unit?" for got, usual in pairs]
+        return [f"{names[column]} reads {got:.4g} for {usual:.4g} (in another unit?)" for got, usual in pairs]
 
     return _heaviest(evidence.health.other_unit[rows] * 1.0, phrases)
