@@ -53,11 +53,10 @@ class Track:
 
     @staticmethod
     def empty(flights: Flights, modes: int) -> "Track":
-        rows, axes = flights.reading.shape
-        widths = dict.fromkeys(("reading", "wear", "drift", "variance", "growth"), axes)
-        widths |= {"shift": flights.unknown.shape[1], "by_mode": modes}
-        shapes = ((rows, widths[field.name]) if field.name in widths else (rows,) for field in fields(Track))
-        return Track(*map(np.empty, shapes))
+        rows = len(flights.reading)
+        shapes: dict[str, tuple[int, ...]] = {"shift": flights.unknown.shape, "by_mode": (rows, modes)}
+        shapes |= dict.fromkeys(("reading", "wear", "drift", "variance", "growth"), flights.reading.shape)
+        return Track(**{field.name: np.empty(shapes.get(field.name, (rows,))) for field in fields(Track)})
 
 
 class Tracker:
