@@ -47,7 +47,7 @@ def test_a_sentinel_on_a_faulty_engine_changes_neither_fault_nor_life(model, bef
     flights.loc[len(flights) - 1 - before_the_end, "SmFan"] = -999
     dirty = latest(flights, model).iloc[0]
     assert (dirty["fault"], dirty["alert"]) == ("fan", True)
-    assert dirty["rul"] == pytest.approx(clean["rul"], abs=5)
+    assert dirty["rul"] == pytest.approx(clean["rul"], abs=3)
 
 
 @settings(max_examples=25, phases=[Phase.generate])
@@ -81,7 +81,7 @@ def test_evidence_that_stays_missing_is_unknown_and_never_nominal(pumps):
 def test_a_biased_sensor_leaves_remaining_life_as_it_is(model):
     clean, biased = (latest(simulate(8, seed=64, faulty=0, sensor_fault=s).flights, model) for s in (None, "T50=-2"))
     assert biased["suspect_sensor"].eq("T50").all()
-    assert biased["rul"].to_numpy() == pytest.approx(clean["rul"], abs=5)
+    assert biased["rul"].to_numpy() == pytest.approx(clean["rul"], abs=3)
 
 
 def test_a_sensor_in_another_unit_is_named(diagnoser):

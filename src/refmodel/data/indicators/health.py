@@ -28,7 +28,9 @@ class Health:
     residuals: Residuals
     wear: np.ndarray  # Flights x sensors: the residual that this engine would show if it were healthy.
     drift: np.ndarray  # Flights x sensors: the residual less the wear. NaN where there is no usable reading.
-    corrected: np.ndarray  # Flights x sensors: the drift plus the wear, without what shifted inputs add.
+    corrected: (
+        np.ndarray
+    )  # Flights x sensors: the residual without shifts, gaps or wild spikes. NaN if nothing is known.
     changed: np.ndarray  # Flights: the probability that the engine has drifted at all.
     fault_drift: np.ndarray  # Flights x sensors: the expected part of the drift that is neither noise nor a shift.
     discarded: np.ndarray  # Flights x inputs: readings that were set aside.
@@ -108,14 +110,19 @@ class HealthModel:
         wear, usable = track.wear @ from_axes, np.where(missing[:, :sensors], np.nan, track.reading @ from_axes)
         broken = np.zeros(missing.shape, bool)
         broken[:, :sensors] = engines.streak("impossible", unusable) >= RUN
-        # Half a typical change: a smaller shift is allowed for, but is not worth a visit.
-        shifted = np.abs(track.shift) * np.linalg.norm(causes.input_effect, axis=1) > OUTLIER / 2
+        # A smaller shift is allowed for, but is not worth a visit. A coarse sensor's every digit looks like one.
+        notable = np.where(self.stuck_after < screening.NEVER, OUTLIER / 2, OUTLIER**2)
+        shifted = np.abs(track.shift) * np.linalg.norm(causes.input_effect, axis=1) > notable
+        # A spike that wear or a fault could have reached may be an engine's own noise, which says something of its life.
+        plausible = spikes.found[:, :sensors] & (np.abs(values) < self._reach)
+        corrected = np.where(plausible, values, np.where(empty[:, None], np.nan, track.reading @ from_axes))
+        corrected -= track.shift @ causes.input_effect @ from_axes
         return Health(
             residuals=residuals,
             wear=wear,
             drift=usable - wear,
             fault_drift=track.changed[:, None] * track.drift @ from_axes,
-            corrected=usable - track.shift @ causes.input_effect @ from_axes,
+            corrected=corrected,
             changed=track.changed,
             discarded=missing & ~np.isnan(readings) & ~residuals.outside.any(axis=1, keepdims=True),
             suspect=stuck | broken | shifted,

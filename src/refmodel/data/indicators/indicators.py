@@ -92,9 +92,11 @@ class Evidence:
         }
 
     def cleaned(self) -> Fleet:
-        """The flights as sound sensors would have recorded them, with gaps for what was set aside."""
+        """The flights as sound sensors would have recorded them, with the tracker's estimate in each gap."""
         if self.health is None:
             return self.fleet
         residuals = self.health.residuals
-        sensors = self.fleet.sensors + (self.health.corrected - residuals.values) * residuals.noise
+        # Sound readings keep their very digits, by which a constant or coarse sensor is known.
+        sound = np.abs(self.health.corrected - residuals.values) < 1e-6
+        sensors = np.where(sound, self.fleet.sensors, residuals.expected + self.health.corrected * residuals.noise)
         return replace(self.fleet, sensors=sensors, conditions=residuals.conditions)

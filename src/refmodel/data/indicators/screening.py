@@ -12,6 +12,7 @@ from refmodel.data.indicators.robust import outlier_limit
 from refmodel.data.indicators.wear import Wear
 from refmodel.data.timeline import Timeline
 
+NEVER = 1e18  # The repeats that mean a stuck sensor, for one so coarse that it mostly repeats.
 _MEDIAN_VARIANCE = 0.45  # Of the median of three readings with unit noise.
 
 
@@ -24,7 +25,7 @@ def stuck_limits(repeated: np.ndarray) -> np.ndarray:
     """Inputs: the repeats that mean a stuck sensor. A coarse one repeats by chance, so its limit is longer."""
     chance = (np.sum(repeated == 1, axis=0) + 1) / (np.sum(repeated == 0, axis=0) + 2)
     limit = np.maximum(np.log(CHANCE_RUN) / np.log(chance), 2 * np.quantile(repeated[::7], 0.98, axis=0) + RUN)
-    return np.where(np.mean(repeated > 0, axis=0) < 0.5, np.ceil(limit), 1e18)
+    return np.where(np.mean(repeated > 0, axis=0) < 0.5, np.ceil(limit), NEVER)
 
 
 @dataclass(frozen=True)
