@@ -21,7 +21,7 @@ def test_one_engine_per_fault_is_enough_even_from_findings():
 
 
 def test_the_tan_is_the_default_with_enough_engines_and_a_wrong_label_moves_nothing():
-    history = pump_history(per_fault=5)
+    history = pump_history(per_fault=6)
     history.loc[(history["unit"] == 30) & (history["fault"] == "leak"), "fault"] = "rub"
     history.loc[(history["unit"] == 0) & (history["cycle"] > 100), "fault"] = "seal"
     model = learn(read_fleet(history, conditions="load"))

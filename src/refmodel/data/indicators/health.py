@@ -113,7 +113,7 @@ class HealthModel:
         # A smaller shift is allowed for, but is not worth a visit. A coarse sensor's every digit looks like one.
         notable = np.where(self.stuck_after < screening.NEVER, OUTLIER / 2, OUTLIER**2)
         shifted = np.abs(track.shift) * np.linalg.norm(causes.input_effect, axis=1) > notable
-        # A spike that wear or a fault could have reached may be an engine's own noise, which says something of its life.
+        # A spike that wear or a fault could have reached may be the engine's own noise, which bears on its life.
         plausible = spikes.found[:, :sensors] & (np.abs(values) < self._reach)
         corrected = np.where(plausible, values, np.where(empty[:, None], np.nan, track.reading @ from_axes))
         corrected -= track.shift @ causes.input_effect @ from_axes

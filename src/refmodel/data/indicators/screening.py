@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from refmodel.data.fleet import OVERHAUL, Maintenance
+from refmodel.data.fleet import OVERHAUL, REPAIR, Maintenance
 from refmodel.data.indicators.causes import Causes
 from refmodel.data.indicators.constants import CHANCE_RUN, OUTLIER, RUN
 from refmodel.data.indicators.gaps import sum_out
@@ -43,7 +43,8 @@ def find_spikes(
     """
     sensors = residuals.shape[1]
     known = np.nan_to_num(engines.hold("last residuals", residuals, ~np.isnan(residuals)))
-    surprise = np.nan_to_num(residuals - _median_of_last_three("residuals", known, engines)) @ wear.to_axes
+    recent = _median_of_last_three("residuals", known, engines)
+    surprise = np.nan_to_num(residuals - recent) @ wear.to_axes
     gaps = np.flatnonzero(unknown.any(axis=1))
     surprise[gaps] = sum_out(surprise[gaps], causes.input_effect, unknown[gaps])
 
@@ -52,6 +53,8 @@ def find_spikes(
     allowed = work @ wear.event_variance
     fresh = np.isnan(engines.previous("flown", np.zeros(len(work))))
     allowed[fresh | work[:, OVERHAUL]] += wear.level_variance
+    repaired = work[:, REPAIR:].any(axis=1)
+    allowed[repaired] += (recent[repaired] @ wear.to_axes) ** 2  # A whole fault may be gone.
     allowed += np.nan_to_num(engines.previous("allowed", allowed))
     weights = 1 / (1 + _MEDIAN_VARIANCE + allowed)
 
