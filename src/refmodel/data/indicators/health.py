@@ -28,9 +28,7 @@ class Health:
     residuals: Residuals
     wear: np.ndarray  # Flights x sensors: the residual that this engine would show if it were healthy.
     drift: np.ndarray  # Flights x sensors: the residual less the wear. NaN where there is no usable reading.
-    corrected: (
-        np.ndarray
-    )  # Flights x sensors: the residual without shifts, gaps or wild spikes. NaN if nothing is known.
+    corrected: np.ndarray  # Flights x sensors: the residual without shifts, gaps or wild spikes. NaN if unknown.
     changed: np.ndarray  # Flights: the probability that the engine has drifted at all.
     fault_drift: np.ndarray  # Flights x sensors: the expected part of the drift that is neither noise nor a shift.
     discarded: np.ndarray  # Flights x inputs: readings that were set aside.

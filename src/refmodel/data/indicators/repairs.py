@@ -20,9 +20,8 @@ def repair(
     """
     kalman, only = states.filter, np.array([engine])
     kalman.mean[..., engine] += states.pending[..., engine]
-    began = np.fmin(
-        states.onset[engine], states.candidates.onset[states.candidates.log_odds[:, engine].argmax(), engine]
-    )
+    likeliest = states.candidates.log_odds[:, engine].argmax()
+    began = np.fmin(states.onset[engine], states.candidates.onset[likeliest, engine])
     states.pending[..., engine] = 0
     states.candidates.drop(only)
     drift, growth = kalman.mean[DRIFT:, :, engine].copy()
@@ -35,9 +34,8 @@ def repair(
     outcomes = _outcomes(drift, others & ~others.all(), wear, signatures)
     # Work that removed something may have moved the level too, and how a drift splits into faults is a guess.
     removed, any_left = drift - outcomes, outcomes.any(axis=1, keepdims=True)
-    doubt = removed.any(axis=1, keepdims=True) * jump + any_left * UNLEARNED_SCATTER**2 * np.mean(
-        removed**2, axis=1, keepdims=True
-    )
+    split = any_left * UNLEARNED_SCATTER**2 * np.mean(removed**2, axis=1, keepdims=True)
+    doubt = removed.any(axis=1, keepdims=True) * jump + split
     best = 0
     if surprise is not None:
         variance = 2 + doubt  # The noise of the flight, and as much again for the prediction.
