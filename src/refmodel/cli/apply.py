@@ -28,7 +28,7 @@ def command(model: str, proposals: str, everything: bool, output: str) -> None:
     decided = yaml_file.parse(yaml_file.read_text(proposals), Proposals, proposals)
     if decided.proposals and not everything and all(p.decision == "open" for p in decided.proposals):
         raise InputError("no proposal is decided. Set some to accept or reject, or give --all.", proposals)
-    indicators = ReferenceModel.load(model).indicators
+    indicators = ReferenceModel.load(model).baseline
     if decided.baseline:
         beside = Path(proposals).parent / Path(decided.baseline).name
         if not beside.exists():
@@ -36,7 +36,7 @@ def command(model: str, proposals: str, everything: bool, output: str) -> None:
         indicators = load_baseline(beside)
     with located(proposals):
         applied = apply(text, model, decided, everything, baseline_name(indicators) if indicators else "")
-    if indicators:
+    if indicators and applied.has_baseline:
         save_baseline(indicators, output)
     files.write_text(output, applied.text)
     show(*difflib.unified_diff(text.splitlines(), applied.text.splitlines(), model, output, lineterm="", n=1))

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 @click.option("--all", "everyone", is_flag=True, help="List the healthy engines too. CSV and JSON always do.")
 @click.option("--within", type=float, metavar="N", help="Also give the probability of failing within N cycles.")
 @click.option("--strict", is_flag=True, help="The W-algorithm eliminates as the paper does.")
+@shared.each_alone
 @click.option("--alert-budget", type=float, metavar="N", help="False alerts per 1,000 healthy flights.  [default: 1]")
 @click.option("--since", metavar="EARLIER.csv", help="List only what has changed since this output.")
 @click.option("--exit-code", is_flag=True, help="Exit with status 1 if a listed engine has an alert.")
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
 def command(**options: Any) -> None:
     """Each engine's fault, the evidence, and its remaining life.
 
-    With labelled DATA and no model, each engine is judged by a model that never saw it.
+    With no model, or a reference model that needs a baseline, each engine is judged by a model that never saw it.
     """
     from dataclasses import fields, replace
 
@@ -56,7 +57,7 @@ def command(**options: Any) -> None:
         raise InputError("--state needs a model that stays the same: run `learn`, and give --model.")
     first = models.models[0]
     table = state.update_parts(parts, first, asked) if state else diagnosing.diagnose_parts(parts, models, asked)
-    nominal = first.healthy_label(asked.method)
+    nominal = first.diagnoser(asked).healthy_label
     listed = changes.changes_since(table, options["since"], nominal) if options["since"] else table
     if options["output"]:
         write_table(table, options["output"])

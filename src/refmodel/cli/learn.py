@@ -21,8 +21,8 @@ from refmodel.names import listing
 def command(**options: Any) -> None:
     """Learn one file with all that `diagnose` needs.
 
-    It includes remaining life when DATA has a rul column or is a C-MAPSS training file, and with
-    --run-to-failure or --failed.
+    With --label none it learns from a fleet that is mostly healthy. The file includes remaining life when DATA has
+    a rul column or is a C-MAPSS training file, and with --run-to-failure or --failed.
     """
     from refmodel.cli import inputs
     from refmodel.pipeline.learning import learn
@@ -31,9 +31,8 @@ def command(**options: Any) -> None:
     if inputs.is_reference(options["output"]):
         raise InputError(f"{options['output']} would be taken for a reference model. Name it, say, fleet.model.")
     settings, reference = inputs.settings(options), inputs.reference(options)
-    unlabelled = reference is not None and str(options["label"]).lower() == "none"
-    model = learn(inputs.parts(options, reference, learning=not unlabelled), settings, reference)
+    model = learn(inputs.parts(options, reference), settings, reference)
     model.save(options["output"])
-    classes = f" of {listing(model.networks['tan'].classes)}" if model.networks else ""
+    classes = f" of {listing(model.classes)}" if len(model.classes) > 1 else " of whatever is abnormal"
     life = f", and remaining life up to {model.forecaster.describer.horizon:g} cycles" if model.forecaster else ""
     say(f"Wrote {options['output']}: diagnosis{classes}{life}.")

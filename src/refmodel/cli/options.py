@@ -55,13 +55,14 @@ method = click.option(
     type=choice(*METHODS),
     help="[default: tan, or signatures with few labels; noisy-or for a reference model]",
 )
+each_alone = click.option("--each-alone", is_flag=True, help="A reference model judges each flight by its own reports.")
 folds = click.option("--folds", type=click.IntRange(2, 1000), default=10, show_default=True)
 encoding = click.option("--encoding", default="utf-8", show_default=True, help="Of text tables.")
 
 roles = _together(
     click.option("--unit", metavar="COLUMN", help="The engine; none makes rows independent.  [default: unit]"),
     click.option("--cycle", metavar="COLUMN", help="The order of flights: numbers or dates.  [default: cycle]"),
-    click.option("--label", metavar="COLUMN", help="The true fault.  [default: fault]"),
+    click.option("--label", metavar="COLUMN", help="The true fault, or none.  [default: fault]"),
     click.option("--nominal", metavar="LABEL", help="The healthy label, or none.  [default: nominal]"),
     click.option("--conditions", metavar="A,B", help="Operating conditions, or none.  [default: alt,Mach,TRA,T2,P2]"),
     click.option("--indicators", metavar="A,B", help="The condition indicators among the features."),

@@ -3,14 +3,14 @@ import click
 from refmodel import files
 from refmodel.cli import options as shared
 from refmodel.cli.output import say, show, show_json
-from refmodel.errors import InputError
+from refmodel.errors import InputError, located
 
 _PROBABILITY = click.FloatRange(0, 1)
 
 
 @click.group("reference")
 def command() -> None:
-    """Start, import or step through a reference model."""
+    """Start, import, export or step through a reference model."""
 
 
 @command.command()
@@ -25,20 +25,49 @@ def example(output: str) -> None:
 
 
 @command.command("import")
-@click.argument("matrix")
+@click.argument("table")
 @shared.output("The .yaml file to write.")
+@click.option(
+    "--signatures",
+    type=shared.choice("percent", "absolute", "sign"),
+    help="TABLE has sensors across, and gives their change in this way.",
+)
 @click.option("--prior", type=_PROBABILITY, default=0.001, show_default=True)
 @click.option("--detection", type=_PROBABILITY, default=1.0, show_default=True)
 @click.option("--false-alarm", type=_PROBABILITY, default=0.0, show_default=True)
 @shared.encoding
-def import_matrix(matrix: str, output: str, prior: float, detection: float, false_alarm: float, encoding: str) -> None:
-    """Turn a dependency matrix in CSV or xlsx into a reference model."""
+def import_table(
+    table: str, output: str, signatures: str | None, prior: float, detection: float, false_alarm: float, encoding: str
+) -> None:
+    """Turn a dependency matrix, or a maker's table of signatures, into a reference model.
+
+    TABLE is CSV or xlsx, with failure modes down.
+    """
     from refmodel.reasoner.reference.reference_model import YAML_ENDINGS, ReferenceModel
 
-    files.protect(output, matrix)
+    files.protect(output, table)
     files.suffix(output, YAML_ENDINGS)
-    ReferenceModel.from_matrix(matrix, prior, detection, false_alarm, encoding).save(output)
+    if signatures:
+        ReferenceModel.from_signatures(table, signatures, prior, encoding).save(output)
+    else:
+        ReferenceModel.from_matrix(table, prior, detection, false_alarm, encoding).save(output)
     say(f"Wrote {output}.")
+
+
+@command.command()
+@click.option("--model", metavar="PATH", required=True, help="A learned model.")
+@shared.output("The .yaml file to write. Its baseline goes beside it.")
+def export(model: str, output: str) -> None:
+    """Write what was learned as a reference model that an expert can read and edit."""
+    from refmodel.pipeline.fleet_model import FleetModel
+    from refmodel.reasoner.reference.reference_model import YAML_ENDINGS
+
+    files.protect(output, model)
+    files.suffix(output, YAML_ENDINGS)
+    with located(model):
+        reference = FleetModel.load(model).to_reference()
+    reference.save(output)
+    say(f"Wrote {output}{', and its baseline beside it' if reference.baseline else ''}.")
 
 
 @command.command()
@@ -54,13 +83,22 @@ def schema() -> None:
 @click.argument("reports", metavar="MONITOR=STATE...", nargs=-1, required=True)
 @click.option("--strict", is_flag=True, help="Eliminate as the paper does.")
 def trace(model: str, reports: tuple[str, ...], strict: bool) -> None:
-    """Show the W-algorithm after each report, then the evidence and what to check next."""
+    """Show the W-algorithm after each report, then the evidence and what to check next.
+
+    The word `next` among the reports starts a new flight, which keeps the belief so far.
+    """
     from refmodel.names import key, listing
     from refmodel.reasoner.reference.reference_model import ReferenceModel
 
     reference = ReferenceModel.load(model)
-    reasoner, evidence = reference.on_board(strict), {}
+    reasoner = reference.on_board(strict)
+    evidence: dict[str, str] = {}
     for report in reports:
+        if key(report) == "next":
+            belief = reasoner.next_flight().nlargest(3)
+            show(f"After this flight: {listing(f'{mode} {probability:.1%}' for mode, probability in belief.items())}")
+            evidence = {}
+            continue
         monitor, equals, state = report.rpartition("=")
         if not equals:
             raise InputError(f"a report reads MONITOR=1, MONITOR=0 or MONITOR=unknown; got {report!r}.")
@@ -69,7 +107,8 @@ def trace(model: str, reports: tuple[str, ...], strict: bool) -> None:
         for group in groups:
             ranking = listing(f"{mode} {probability:.1%}" for mode, probability in group.ranking.items())
             show(f"  {listing(group.monitors)}: {ranking}; of interest: {listing(group.of_interest) or 'none'}")
-    result = reference.reason(evidence, "w", strict=strict)
+    carried = dict(zip(reference.links.modes, reasoner.prior.clip(0, 1).tolist(), strict=True))
+    result = reference.with_priors(carried).reason(evidence, "w", strict=strict)
     for mode in dict.fromkeys(mode for group in result.groups for mode in group.ranking):
         weights = result.explain(mode)
         words = (

@@ -12,45 +12,57 @@ from refmodel.cli.output import say, show, show_frame
 @click.argument("reference", metavar="MODEL.yaml")
 @shared.data
 @shared.output("The folder for proposals.yaml and review.html.")
+@click.option("--method", type=shared.choice("noisy-or", "w", "nb"), help="To score with.  [default: noisy-or]")
+@shared.each_alone
 @shared.folds
 @shared.seed
 @shared.form
 @shared.roles
 def command(**options: Any) -> None:
-    """Propose changes to a reference model from labelled flights."""
+    """Propose changes to a reference model from flights.
+
+    Changes to monitors need labels or findings. Signatures, rates and new modes do not.
+    """
     import pandas as pd
 
     from refmodel.cli import inputs
     from refmodel.data.parts import Parts
     from refmodel.pages.review_page import write_review_page
-    from refmodel.pipeline.labelling.onsets import from_findings
+    from refmodel.pipeline.diagnose_options import DiagnoseOptions
+    from refmodel.pipeline.review.reviewing import earlier_decisions, review
     from refmodel.reasoner.reference.baseline_file import save_baseline
     from refmodel.reasoner.reference.reference_model import ReferenceModel
-    from refmodel.reasoner.review.proposing import earlier_decisions, review
 
     listed, page = (Path(options["output"]) / name for name in ("proposals.yaml", "review.html"))
     for output in (listed, page):
         inputs.protect(output, options)
     model = ReferenceModel.load(options["reference"])
     fleet = inputs.fleet(options, model, learning=False)
-    found = review(
-        model,
-        from_findings(Parts.of(fleet).sample),
-        options["folds"],
-        options["seed"],
-        earlier_decisions(listed, model.spec),
-    )
+    asked = DiagnoseOptions(options["method"], each_alone=options["each_alone"])
+    decided = earlier_decisions(listed, model.spec)
+    found = review(model, Parts.of(fleet).sample, options["folds"], options["seed"], decided, asked)
     proposals = found.proposals
     if found.indicators:
         proposals = proposals.model_copy(update={"baseline": save_baseline(found.indicators, listed)})
     files.write_text(listed, proposals.text())
     write_review_page(found, proposals, page)
-    rows = [(p.id, p.decision, p.stability, p.effect and p.effect.accuracy, p.says) for p in proposals.proposals]
-    show_frame(
-        pd.DataFrame(rows, columns=["proposal", "decision", "stability", "accuracy_change", "says"]),
-        options["form"],
-    )
-    if options["form"] == "table" and proposals.before and proposals.after:
-        before, after = proposals.before.accuracy, proposals.after.accuracy
-        show(f"Accuracy on held-out engines: {before:.1f}% now, {after:.1f}% with every proposal.")
+    before, after = proposals.before, proposals.after
+    if options["form"] == "table" and before and after:
+        show(
+            "On held-out engines, as `diagnose` runs the model now, and with every proposal:",
+            f"Faults named: {before.named:.1f}% of faulty flights now, {after.named:.1f}% then.",
+            f"False alerts: {before.false_alerts:.1f} per 1,000 healthy flights now, {after.false_alerts:.1f} then.",
+            f"Accuracy on held-out engines: {before.accuracy:.1f}% now, {after.accuracy:.1f}% with every proposal.",
+            "",
+        )
+    changes = ("named", "false_alerts", "accuracy")
+    rows = [
+        (p.id, p.decision, p.stability, *(getattr(p.effect, name, None) for name in changes), p.says)
+        for p in proposals.proposals
+    ]
+    table = pd.DataFrame(rows, columns=["proposal", "decision", "stability", *(f"{n}_change" for n in changes), "says"])
+    if rows or options["form"] != "table":
+        show_frame(table, options["form"])
+    else:
+        show("The flights give no reason to change this model.")
     say(f"Wrote {listed} and {page}.")

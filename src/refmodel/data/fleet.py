@@ -162,6 +162,12 @@ class Fleet:
             raise InputError("a single fault is set against the healthy label, and there is none. See --nominal.")
         return self.classes[1:]
 
+    def faults_last(self) -> bool:
+        """Whether a labelled fault mostly stays from one flight to the next."""
+        earlier, later = self.labels[:-1], self.labels[1:]
+        after_a_fault = (earlier > 0) & (later >= 0) & ~self.lives().first[1:]
+        return bool(np.sum(after_a_fault & (later != earlier)) <= after_a_fault.sum() / 3)
+
     def against_nominal(self, fault: str) -> "Fleet":
         """Without the flights of other faults."""
         recoded = self.with_classes((self.classes[0], fault))

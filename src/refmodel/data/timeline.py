@@ -1,6 +1,6 @@
 """Running quantities over each engine's flights. A row's value depends on that row and earlier ones alone."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -39,7 +39,7 @@ class Timeline:
                 earlier = memory.before[f"{name}.era"][engine]
                 self._resumed &= (era <= earlier)[self._engine_starts]
                 era = np.where(memory.known[engine], np.maximum(era, earlier), era)
-            self._remember("era", era)
+            self.keep_last("era", era)
         if era is not None:
             self.first[1:] |= era[1:] > era[:-1]
         self.starts = np.flatnonzero(self.first)
@@ -75,13 +75,13 @@ class Timeline:
                 np.cumsum(flat[start : start + length], axis=0, out=flat[start : start + length])
         elif flat.size:
             flat = pd.DataFrame(flat, copy=False).groupby(self.run, sort=False).cumsum().to_numpy(copy=True)
-        return self._remember(name, flat).reshape(values.shape)
+        return self.keep_last(name, flat).reshape(values.shape)
 
     def previous(self, name: str, values: np.ndarray) -> np.ndarray:
         """The row before; NaN at the start of a run."""
         shifted = np.roll(values.astype(float, copy=False), 1, axis=0)
         shifted[self.starts] = self.initial(name, np.full(values.shape[1:], np.nan))
-        self._remember(name, values.astype(float, copy=False))
+        self.keep_last(name, values.astype(float, copy=False))
         return shifted
 
     def rises(self, name: str, values: np.ndarray) -> np.ndarray:
@@ -96,7 +96,7 @@ class Timeline:
         initial = self.initial(name, np.full(held.shape[1:], np.nan))
         held[self.starts] = np.where(fresh[self.starts], held[self.starts], initial)
         latest = np.arange(len(held)).reshape(shape) * (fresh | self.first.reshape(shape))
-        return self._remember(name, np.take_along_axis(held, np.maximum.accumulate(latest), axis=0))
+        return self.keep_last(name, np.take_along_axis(held, np.maximum.accumulate(latest), axis=0))
 
     def streak(self, name: str, true: np.ndarray) -> np.ndarray:
         """How many rows in a row, up to this one, are true. Takes rows x columns."""
@@ -106,7 +106,7 @@ class Timeline:
         carried = self.initial(name, np.zeros(true.shape[1]))[self.run[row], column] * self.first[row]
         begin = np.maximum.accumulate(np.arange(len(row)) * begins)
         streaks[row, column] = np.arange(len(row)) - begin + 1 + carried[begin]
-        return self._remember(name, streaks)
+        return self.keep_last(name, streaks)
 
     def smooth(self, name: str, values: np.ndarray, weight: float) -> np.ndarray:
         """An exponential average that starts from zero."""
@@ -142,7 +142,14 @@ class Timeline:
             handed = states[starts[joined] - 1]
             due = joined[(handed != initial[joined]).any(axis=tuple(range(1, handed.ndim)))]
             initial[joined] = handed
-        return self._remember(name, states)
+        return self.keep_last(name, states)
+
+    def side_by_side(self) -> tuple[np.ndarray, Iterator[np.ndarray]]:
+        """The runs, longest first; and then the rows at each position, which belong to the first few of those runs."""
+        order = np.argsort(-self.lengths, kind="stable")
+        lengths, starts = self.lengths[order], self.starts[order]
+        going = np.searchsorted(-lengths, -np.arange(lengths[0])).tolist()
+        return order, (starts[:count] + offset for offset, count in enumerate(going))
 
     def initial(self, name: str, default: np.ndarray) -> np.ndarray:
         """Each run's value before its first row: the remembered one, or else the default."""
@@ -157,7 +164,8 @@ class Timeline:
         if self.memory is not None:
             self.memory.after[f"{self.name}.{name}"] = last
 
-    def _remember(self, name: str, values: np.ndarray) -> np.ndarray:
+    def keep_last(self, name: str, values: np.ndarray) -> np.ndarray:
+        """Remember each engine's last row of these values, and return them."""
         if self.memory is not None:
             self.keep(name, values[np.append(self._engine_starts[1:], len(values)) - 1])
         return values

@@ -11,12 +11,12 @@ Texts = Callable[[np.ndarray], list[str]]
 
 @dataclass(frozen=True)
 class Progress:
-    """How far each class has come. All but `onset` are flights x classes, and mean nothing for an absent one."""
+    """How far each class has come. Arrays are flights x classes, and mean nothing for an absent one."""
 
     size: np.ndarray  # As a multiple of its signature.
     growth: np.ndarray  # Of the size, per flight.
     onsets: np.ndarray  # The cycle or date on which it began.
-    onset: np.ndarray  # Flights: when the trouble began, whatever it was first called.
+    tracked: tuple[int, ...]  # The classes that have a size.
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class Diagnosis:
     evidence: Texts
     suspects: Texts | None = None
     approximate: np.ndarray | None = None
+    onset: np.ndarray | None = None  # When the trouble began, whatever it was first called.
     progress: Progress | None = None
     unobserved: np.ndarray | None = None  # The engine has given no usable evidence for several flights.
 

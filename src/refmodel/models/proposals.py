@@ -2,9 +2,10 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Discriminator, Field, Tag
 
-from refmodel.models.reference import Monitor, Threshold
+from refmodel.models.moves import Move
+from refmodel.models.reference import FailureMode, Monitor, Threshold
 from refmodel.models.storage import yaml_file
 from refmodel.models.storage.yaml_file import FORMAT, Entry, Number, Probability
 from refmodel.names import key
@@ -15,7 +16,10 @@ _SPELLINGS = dict.fromkeys(("accepted", "yes", "y", "true"), "accept") | dict.fr
 Decision = Annotated[
     Literal["open", "accept", "reject"], BeforeValidator(lambda text: _SPELLINGS.get(key(text), key(text)))
 ]
-Kind = Literal["add link", "remove link", "detection", "false alarm", "threshold", "new monitor", "compound monitor"]
+Kind = Literal[
+    "add link", "remove link", "detection", "false alarm", "threshold", "new monitor", "compound monitor",
+    "signature", "rate", "new mode",
+]  # fmt: skip
 
 
 class Change(Entry):
@@ -38,6 +42,34 @@ class Change(Entry):
         return content | {"detects": {mode: max(detection, floor) for mode, detection in detects.items()}}
 
 
+class ModeChange(Entry):
+    """An edit to one failure mode, which is made if it does not exist."""
+
+    mode: str
+    prior: Probability | None = None
+    rate: Probability | None = None
+    signature: dict[str, Move] = {}
+
+    def made_to(self, old: FailureMode | None) -> dict[str, Any]:
+        """The mode's new content."""
+        return (old.model_dump(exclude_defaults=True) if old else {}) | self.model_dump(
+            exclude={"mode"}, exclude_defaults=True
+        )
+
+
+def _kind_of_change(change: Any) -> str:
+    return (
+        "mode"
+        if isinstance(change, ModeChange) or (isinstance(change, dict) and "mode" in map(key, change))
+        else "monitor"
+    )
+
+
+AnyChange = Annotated[
+    Annotated[Change, Tag("monitor")] | Annotated[ModeChange, Tag("mode")], Discriminator(_kind_of_change)
+]
+
+
 class Count(Entry):
     """How often the monitor indicted among one class's flights, with a 95% interval."""
 
@@ -48,12 +80,14 @@ class Count(Entry):
 
 
 class Scores(Entry):
-    """Percent, but for ambiguity: the mean number of modes that contend for a faulty flight."""
+    """The first two are missing from files of format 1."""
 
+    named: Number | None = Field(default=None, description="Percent of faulty flights with exactly their faults named.")
+    false_alerts: Number | None = Field(default=None, description="Per 1,000 healthy flights.")
     accuracy: Number
     fp: Number
     fn: Number
-    ambiguity: Number
+    ambiguity: Number = Field(description="The mean number of modes that contend for a faulty flight.")
 
 
 class Proposal(Entry):
@@ -61,10 +95,10 @@ class Proposal(Entry):
     decision: Decision = "open"
     kind: Kind
     says: str
-    change: Change
+    change: AnyChange
     counts: dict[str, Count] = {}
     stability: Number = Field(default=0.0, description="The share of folds that propose it too.")
-    effect: Scores | None = Field(default=None, description="Its own change to the held-out scores.")
+    effect: Scores | None = Field(default=None, description="What it alone changes, on the reviewed flights.")
 
 
 class Proposals(Entry):

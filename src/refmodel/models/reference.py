@@ -2,21 +2,51 @@
 
 import hashlib
 import json
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
 from refmodel.models.diagnosis import UNKNOWN
+from refmodel.models.moves import Move, amount, is_sign
 from refmodel.models.storage.yaml_file import FORMAT, Entry, Mistake, Number, Probability, hint
 from refmodel.names import key
 
 NOMINAL = "nominal"
+# Without a `rate`, an engine that was cleared of a mode is as likely as any other to have it so many flights later.
+FLIGHTS_TO_PRIOR = 25
 
 
 class FailureMode(Entry):
-    prior: Probability = Field(description="P(the mode is present), before any evidence.")
+    prior: Probability = Field(description="P(the mode is present on an engine's first flight).")
+    rate: Probability | None = Field(None, description="P(it begins on any later flight).")
+    signature: dict[str, Move] = Field({}, description="Each sensor's change at size 1: 0.7%, -21, up or down.")
+    limit: Annotated[Number, Field(gt=0)] | None = Field(None, description="The size at which life ends.")
     description: str = ""
-    pinned: bool = Field(False, description="A review proposes no change to this mode's links.")
+    pinned: bool = Field(False, description="A review proposes no change to this mode or its links.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_split_numbers(cls, given: Any) -> Any:
+        signatures = (
+            [value for name, value in given.items() if key(name) == "signature"] if isinstance(given, dict) else []
+        )
+        for sensor, move in signatures[0].items() if signatures and isinstance(signatures[0], dict) else ():
+            if move is None:
+                remedy = hint(sensor.removesuffix("%"), []) if sensor[0].isdigit() else "Give it, or remove the sensor."
+                raise Mistake(f"{sensor!r} has no change. {remedy}", "signature", sensor)
+        return given
+
+    @model_validator(mode="after")
+    def _signature_moves(self) -> Self:
+        if self.signature and not any(map(amount, self.signature.values())):
+            raise Mistake("this signature moves no sensor. Give a change, or remove it.", "signature")
+        if self.limit and all(map(is_sign, self.signature.values())):
+            raise Mistake("a limit is a size, so it needs a signature with numbers.", "limit")
+        return self
+
+    @property
+    def onset_rate(self) -> float:
+        return self.prior / FLIGHTS_TO_PRIOR if self.rate is None else self.rate
 
 
 class Threshold(Entry):
@@ -69,13 +99,14 @@ class Monitor(Entry):
 
 
 class ReferenceSpec(Entry):
-    """Failure modes, the monitors that detect them, and the probabilities that link the two."""
+    """Failure modes, their signatures in the sensors, and the monitors that detect them."""
 
     format: Annotated[int, Field(gt=0, lt=FORMAT + 1)] = FORMAT
     description: str = ""
-    baseline: str = Field("", description="A file beside this one that defines NAME_drift and NAME_residual.")
+    baseline: str = Field("", description="A file beside this one with a healthy fleet's readings, noise and wear.")
     failure_modes: dict[str, FailureMode] = Field(min_length=1)
-    monitors: dict[str, Monitor] = Field(min_length=1)
+    monitors: dict[str, Monitor] = {}
+    limits: list[Threshold] = Field([], description="Life also ends when one of these indicators is past its limit.")
     changes: list[str] = Field([], description="Where each applied proposal came from.")
     rejected: list[str] = Field([], description="Proposals that a review must not make again.")
 
@@ -86,6 +117,8 @@ class ReferenceSpec(Entry):
         monitors = {key(name): name for name in self.monitors}
         for reserved in {NOMINAL, UNKNOWN} & modes.keys():
             raise Mistake(f"{reserved!r} is an answer of its own. Rename this mode.", "failure_modes", reserved)
+        if not (self.monitors or self.signatures):
+            raise Mistake("a model needs `monitors`, a `signature` for some mode, or both. Add one.")
         spoken_for: set[str] = set()
         for name, monitor in self.monitors.items():
             for mode in [mode for mode in monitor.detects if mode not in self.failure_modes]:
@@ -109,7 +142,12 @@ class ReferenceSpec(Entry):
                 spoken_for.add(member)
         return self
 
+    @property
+    def signatures(self) -> dict[str, dict[str, Move]]:
+        """Of the modes that have one."""
+        return {name: mode.signature for name, mode in self.failure_modes.items() if mode.signature}
+
     def fingerprint(self) -> str:
         """Changes with the model's content, but not with its comments, order or layout."""
-        content = self.model_dump(include={"failure_modes", "monitors"}, exclude_defaults=True)
+        content = self.model_dump(include={"failure_modes", "monitors", "limits"}, exclude_defaults=True)
         return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]

@@ -37,12 +37,12 @@ def write_fleet_page(fleet: Fleet, models: OutOfFold[FleetModel], options: Diagn
     detailed = fleet.take(pd.Index(fleet.units).isin(chosen)[fleet.engine])
     history = diagnose_parts(Parts.of(detailed), models, replace(options, each_flight=True))
     model = models.models[0]
-    indicators = _indicators(model, fleet)
+    indicators = model.main_indicators
     detailed = detailed.aligned(indicators.roles)
 
     def read(own: FleetModel, flights: Fleet) -> dict[str, np.ndarray]:
         """Each engine by the model that diagnosed it, so that chart and evidence agree."""
-        evidence = _indicators(own, fleet).read(flights)
+        evidence = own.read(flights)
         return {
             "drift": evidence.drift,
             "residuals": evidence.residuals.values if evidence.residuals else evidence.drift,
@@ -51,7 +51,7 @@ def write_fleet_page(fleet: Fleet, models: OutOfFold[FleetModel], options: Diagn
     drift, residuals = models.predict(detailed, read).values()
     moved = known_mean(drift**2) if indicators.baseline else np.ones(len(indicators.roles.sensors))
     shown = np.sort(np.argsort(-moved, kind="stable")[: min(np.count_nonzero(moved), _SENSORS)])
-    listed, nominal = latest[:_LISTED_ENGINES], model.healthy_label(options.method)
+    listed, nominal = latest[:_LISTED_ENGINES], model.diagnoser(options).healthy_label
     marks = [
         ("simulated", fleet.simulated),
         ("model-labelled faults", model.model_labelled),
@@ -84,10 +84,6 @@ def write_fleet_page(fleet: Fleet, models: OutOfFold[FleetModel], options: Diagn
         tally=list(tally),
         cut=len(latest) - len(listed),
     )
-
-
-def _indicators(model: FleetModel, fleet: Fleet) -> Indicators:
-    return model.indicators or model.reference_indicators or Indicators(fleet.roles)
 
 
 def _rows(table: pd.DataFrame) -> dict[str, list[Any]]:

@@ -7,31 +7,34 @@ from typing import Any
 import numpy as np
 
 from refmodel.files import PathLike
-from refmodel.models.proposals import Proposal, Proposals
+from refmodel.models.proposals import Change, ModeChange, Proposal, Proposals
 from refmodel.models.reference import NOMINAL
 from refmodel.pages.page import compact, write_page
+from refmodel.pipeline.review.reviewing import Review
 from refmodel.reasoner.export import graphs
-from refmodel.reasoner.review.labelled_flights import revised
-from refmodel.reasoner.review.proposing import Review
+from refmodel.reasoner.review.edits import revised
 
-_MOST_DRAWN_MONITORS = 120
+_MOST_DRAWN = 120
 _KEY = "Square: proposed indicator. Rounded: existing monitor."
 
 
 def write_review_page(review: Review, proposals: Proposals, path: PathLike) -> None:
     spec = review.spec
-    changes = [p.change for p in proposals.proposals if p.decision != "reject"]
-    monitors, modes = revised(spec, changes), spec.failure_modes
-    abridged = len(monitors) > _MOST_DRAWN_MONITORS
+    standing = [proposal for proposal in proposals.proposals if proposal.decision != "reject"]
+    new = revised(spec, standing)
+    monitors, modes = new.monitors, new.failure_modes
+    abridged = len(monitors) + len(new.signatures) > _MOST_DRAWN
     if abridged:
-        monitors = {change.monitor: monitors[change.monitor] for change in changes[:_MOST_DRAWN_MONITORS]}
-        modes = {name: mode for name, mode in modes.items() if any(name in m.detects for m in monitors.values())}
-    pictures = [
-        graphs.reference_graph(modes, monitors, spec.monitors),
-        graphs.network_graph(
-            review.network, "fault", [n for n in review.network.features if n not in spec.monitors], key=_KEY
-        ),
-    ]
+        changes = [proposal.change for proposal in standing[:_MOST_DRAWN]]
+        monitors = {change.monitor: monitors[change.monitor] for change in changes if isinstance(change, Change)}
+        shown = {change.mode for change in changes if isinstance(change, ModeChange)}
+        modes = {
+            name: modes[name] for name in modes if name in shown or any(name in m.detects for m in monitors.values())
+        }
+    pictures = [graphs.reference_graph(modes, monitors, spec)]
+    if network := review.network:
+        proposed = [name for name in network.features if name not in spec.monitors]
+        pictures.append(graphs.network_graph(network, "fault", proposed, legend=_KEY))
     write_page(
         "review.html",
         path,
@@ -52,9 +55,8 @@ def write_review_page(review: Review, proposals: Proposals, path: PathLike) -> N
 def _distribution(proposal: Proposal, review: Review) -> dict[str, Any]:
     """Each class's rate of indictment, and for a threshold its readings too."""
     plot: dict[str, Any] = {"counts": [{"name": name, **count.model_dump()} for name, count in proposal.counts.items()]}
-    when = proposal.change.when
-    values = review.labelled.reading(when.indicator) if when else None
-    if when is None or values is None:
+    when = proposal.change.when if isinstance(proposal.change, Change) else None
+    if when is None or review.labelled is None or (values := review.labelled.reading(when.indicator)) is None:
         return plot
     low, high = np.nanquantile(values, [0.002, 0.998])
     edges, series = np.linspace(low, high, 41), []

@@ -23,15 +23,13 @@ def changes_since(table: pd.DataFrame, earlier: Source, nominal: str | None) -> 
 
     was = recalled("fault").fillna(nominal or "")
     new = table["fault"].map(key) != was.map(key)
-    if old.column("faults"):  # A second fault is news even if the first still leads.
-        before = recalled("faults").fillna("")
-        new |= np.array(
-            [
-                not {*map(key, single_faults(now))} <= {"", *map(key, single_faults(then))}
-                for now, then in zip(table["faults"], before, strict=True)
-            ],
-            bool,
+    if old.column("faults"):  # A second fault is news even if the first still leads, and a change of lead is none.
+        now, then = (
+            [{*map(key, single_faults(names))} - {""} for names in column]
+            for column in (table["faults"], recalled("faults").fillna(""))
         )
+        new &= np.array([not (len(a) > 1 and a == b) for a, b in zip(now, then, strict=True)], bool)
+        new |= np.array([not a <= b for a, b in zip(now, then, strict=True)], bool)
     if "alert" in table and old.column("alert"):
         new |= table["alert"] & (recalled("alert").map(key) != "true")
     if "suspect_sensor" in table and old.column("suspect_sensor"):

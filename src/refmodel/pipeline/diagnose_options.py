@@ -15,3 +15,4 @@ class DiagnoseOptions:
     within: float | None = None
     alert_budget: float | None = None
     strict: bool = False
+    each_alone: bool = False

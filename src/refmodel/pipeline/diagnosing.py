@@ -22,6 +22,7 @@ from refmodel.prognostics.forecaster import FORECASTS_AT_ONCE
 from refmodel.reasoner.reference.reference_model import ReferenceModel
 
 _MOST_ROWS = 40_000  # Flights diagnosed at once, so that their arrays stay small.
+_MOST_CELLS = 2**24  # The same for flights x the modes of a large reference model.
 
 
 def diagnose(
@@ -36,6 +37,7 @@ def diagnose(
     within: float | None = None,
     alert_budget: float | None = None,
     strict: bool = False,
+    each_alone: bool = False,
 ) -> pd.DataFrame:
     """Each engine's fault, the evidence for it, and its remaining life.
 
@@ -43,7 +45,7 @@ def diagnose(
     ----------
     fleet : Flights, from `read_fleet` or `Parts.from_folder`.
     model : A learned model or a reference model. Without one each engine is judged by a model learned
-        from the other engines, which then need labels, findings or failures.
+        from the other engines. A reference model that needs a baseline gets one in the same way.
     settings : How those models are learned.
     method : For a learned model "tan", "nb" or "signatures"; by default the first, or with few labelled engines
         the last. For a reference model "noisy-or" (the default), "w" or "nb".
@@ -53,6 +55,7 @@ def diagnose(
     within : Also give the probability of failing within so many cycles.
     alert_budget : False alerts per 1,000 healthy flights; 1 by default.
     strict : Let the W-algorithm eliminate a mode on one contrary report, as the paper does.
+    each_alone : Let a reference model judge each flight by its own reports, without its signatures.
 
     Returns
     -------
@@ -67,7 +70,7 @@ def diagnose(
     ['fan', 'nominal']
     """
     parts = Parts.of(fleet)
-    options = DiagnoseOptions(method, fault, each_flight, priors, within, alert_budget, strict)
+    options = DiagnoseOptions(method, fault, each_flight, priors, within, alert_budget, strict, each_alone)
     return diagnose_parts(parts, models_for(parts, model, settings or Settings()), options)
 
 
@@ -84,7 +87,7 @@ class Batch(NamedTuple):
 def diagnose_parts(parts: Parts, models: OutOfFold[FleetModel], options: DiagnoseOptions) -> pd.DataFrame:
     table, discards = Batch.joined(list(parts.map(partial(_diagnose_part, models, options), "Diagnosing")))
     discards.note()
-    return results.arranged(table, models.models[0].healthy_label(options.method), options)
+    return results.arranged(table, models.models[0].diagnoser(options).healthy_label, options)
 
 
 def _diagnose_part(models: OutOfFold[FleetModel], options: DiagnoseOptions, part: Fleet) -> Batch:
@@ -106,7 +109,9 @@ def batches(model: FleetModel, fleet: Fleet, each_flight: bool) -> list[slice]:
     """Runs of whole engines that are small enough to diagnose and forecast at once."""
     forecasts_per_flight = 1 if each_flight else len(fleet.units) / len(fleet)
     forecastable = int(FORECASTS_AT_ONCE / forecasts_per_flight) if model.forecaster else _MOST_ROWS
-    return chunks(fleet, min(forecastable, _MOST_ROWS))
+    links = model.reference and model.reference.links
+    width = len(links.modes) + len(links.monitors) // 4 if links else 1
+    return chunks(fleet, min(forecastable, _MOST_ROWS, _MOST_CELLS // width))
 
 
 def diagnose_batch(
@@ -115,12 +120,13 @@ def diagnose_batch(
     """The rows of the results, in the fleet's order. `memory` holds each stage's running values from a state."""
     method, memory = options.method or model.methods[0], memory or {}
     evidence = model.read(fleet, memory.get("indicators"))
-    diagnosis = model.diagnose(evidence, method, options.priors, options.strict, memory.get("diagnosis"))
+    diagnoser = model.diagnoser(options)
+    diagnosis = diagnoser.diagnose(evidence, memory.get("diagnosis"))
     rows = np.arange(len(fleet)) if options.each_flight else fleet.engines.ends
     forecast = None
     if model.forecaster:
-        same = method == model.handoff_method and not options.priors
-        handed = np.nan_to_num(diagnosis.probabilities) if same else model.handed_over(evidence, memory.get("handoff"))
+        same = method == model.handoff_method and not (options.priors or options.each_alone)
+        handed = diagnosis.probabilities if same else model.handed_over(evidence, memory.get("handoff"))
         forecast = model.forecaster.forecast(evidence.cleaned(), handed, rows, memory.get("forecast"))
-    table = results.scored_table(fleet, diagnosis, forecast, rows, model.healthy_label(method) is not None)
-    return Batch(table, Discards.of(evidence) if model.forecaster or not model.uses_reference(method) else Discards())
+    table = results.scored_table(fleet, diagnosis, forecast, rows, diagnoser.healthy_label is not None)
+    return Batch(table, Discards.of(evidence))

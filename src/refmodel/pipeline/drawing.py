@@ -9,16 +9,18 @@ from refmodel.models.network import Network
 from refmodel.models.roles import Roles
 from refmodel.names import choose, find, key
 from refmodel.pipeline import learning
+from refmodel.pipeline.diagnose_options import DiagnoseOptions
 from refmodel.pipeline.fleet_model import SIGNATURES, FleetModel
-from refmodel.pipeline.labelling.labels import labelled
+from refmodel.pipeline.labelling.labels import check_two_classes, labelled
 from refmodel.pipeline.settings import Settings
 from refmodel.reasoner.export import graphs
+from refmodel.reasoner.monitoring.learned import LearnedDiagnoser
 from refmodel.reasoner.reference.reference_model import ReferenceModel
 
 
 def learn_to_draw(fleet: Fleet, settings: Settings, fault: str = "all") -> FleetModel:
     """Networks for all faults, or for one against nominal."""
-    fleet = labelled(Parts.of(fleet).sample, settings)
+    fleet = check_two_classes(labelled(Parts.of(fleet).sample, settings))
     if key(fault) != "all":
         fleet = fleet.against_nominal(choose(fault, fleet.faults, "fault"))
     return learning.fit_diagnosers(fleet, settings, None)
@@ -27,12 +29,14 @@ def learn_to_draw(fleet: Fleet, settings: Settings, fault: str = "all") -> Fleet
 def network_for(model: FleetModel | ReferenceModel, method: str | None) -> Network | ReferenceModel:
     if isinstance(model, ReferenceModel):
         model = FleetModel(Roles()).with_reference(model)
+    diagnoser = model.diagnoser(DiagnoseOptions(method))
+    if not isinstance(diagnoser, LearnedDiagnoser) and model.reference:
+        return model.reference
+    if not isinstance(diagnoser, LearnedDiagnoser) or diagnoser.network is None:
+        raise InputError("this model was learned without faults, so it has no network. See `reasoner trend`.")
     if method == SIGNATURES:
         raise InputError("the method 'signatures' has no network. Choose tan or nb, or see `reasoner trend`.")
-    method = method or model.methods[0]
-    if model.uses_reference(method) and model.reference:
-        return model.reference
-    return model.diagnoser(method).network
+    return diagnoser.network
 
 
 def draw(model: FleetModel | ReferenceModel, method: str | None = None, fault: str = "all") -> graphviz.Digraph:

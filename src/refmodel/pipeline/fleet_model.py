@@ -13,20 +13,26 @@ from refmodel.data.indicators.indicators import Evidence, Indicators
 from refmodel.data.timeline import Memory
 from refmodel.errors import InputError
 from refmodel.files import PathLike
-from refmodel.models.diagnosis import Diagnosis
 from refmodel.models.network import Network
 from refmodel.models.reference import NOMINAL, ReferenceSpec
 from refmodel.models.roles import Roles
 from refmodel.models.storage import archive
+from refmodel.names import find
+from refmodel.pipeline.diagnose_options import DiagnoseOptions
 from refmodel.prognostics.forecaster import Forecaster
 from refmodel.reasoner.monitoring.alerts import Alerts
 from refmodel.reasoner.monitoring.belief import BeliefFilter
-from refmodel.reasoner.monitoring.diagnoser import Diagnoser
+from refmodel.reasoner.monitoring.learned import LearnedDiagnoser
+from refmodel.reasoner.monitoring.verdicts import Diagnoser
+from refmodel.reasoner.reference.diagnoser import ReferenceDiagnoser
+from refmodel.reasoner.reference.each_alone import EachAloneDiagnoser
 from refmodel.reasoner.reference.inference import METHODS as REFERENCE_METHODS
+from refmodel.reasoner.reference.learned_content import learned_modes, learned_monitors
 from refmodel.reasoner.reference.reference_model import ReferenceModel
 
 NETWORKS = ("tan", "nb")
 SIGNATURES = "signatures"
+REFERENCE = "reference"  # Under this name all methods of a reference model share their alert thresholds.
 _KIND = "fleet model"
 REFERENCE_HANDOFF_METHOD = "nb"  # The curves assume one fault at a time, as this reading of a reference model does.
 
@@ -42,8 +48,8 @@ class FleetModel:
     networks : The learned networks, under "tan" and "nb".
     belief : How belief carries from flight to flight.
     trained_belief : The same before any priors were given, if some were.
-    alerts : Each learned method's alert thresholds.
-    reference_spec, reference_indicators : An expert's model, and the baseline for its thresholds.
+    alerts : Each method's alert thresholds.
+    reference_spec, reference_indicators : An expert's model, and its baseline.
     forecaster : The model of remaining life.
     handoff : Whose diagnosis steers it: "tan" or "reference".
     simulated, model_labelled : What kind of flights it was learned from.
@@ -97,14 +103,45 @@ class FleetModel:
 
     def with_reference(self, reference: ReferenceModel) -> "FleetModel":
         """The same model, with an expert's model beside its networks."""
-        return replace(self, reference_spec=reference.spec, reference_indicators=reference.indicators)
+        return replace(self, reference_spec=reference.spec, reference_indicators=reference.baseline)
+
+    def to_reference(self) -> ReferenceModel:
+        """What was learned, as a reference model: each fault's signature and rate, and any monitors' probabilities.
+
+        An expert's model that was kept with this one stays, and gains what it lacks.
+        """
+        content = self.reference_spec.model_dump(exclude_defaults=True) if self.reference_spec else {}
+        if self.networks and self.indicators and self.roles.nominal is not None:
+            modes, stated = (
+                learned_modes(self.networks["nb"], self.belief, self.indicators),
+                content.get("failure_modes", {}),
+            )
+            monitors = content.get("monitors") or learned_monitors(self.networks["nb"], modes)
+            modes = {find(name, stated) or name: mode for name, mode in modes.items()}
+            merged = {name: modes.get(name, {}) | stated.get(name, {}) for name in stated | modes}
+            content |= {"failure_modes": merged, "monitors": monitors}
+        if not (
+            content.get("monitors") or any("signature" in mode for mode in content.get("failure_modes", {}).values())
+        ):
+            raise InputError(
+                "this model has neither signatures nor monitors to write. Signatures are learned from engines with "
+                "sensors, a healthy label and labelled faults; monitors from columns of pass and fail."
+            )
+        marks = [
+            word for word, true in (("simulated", self.simulated), ("model-labelled", self.model_labelled)) if true
+        ]
+        content.setdefault("description", f"Learned from {', '.join(marks)}{' ' * bool(marks)}flights.")
+        spec = ReferenceModel.from_dict(content).spec
+        return ReferenceModel(spec, self.reference_indicators or (self.indicators if spec.signatures else None))
 
     def with_priors(self, rates: Mapping[str, float] | None) -> "FleetModel":
         """The same model for a fleet whose faults have these rates, as {name: rate}."""
-        if not rates or not self.networks:
+        if not rates:
             return self
-        rated = {method: self.diagnoser(method).with_priors(rates) for method in self.networks}
-        networks = {method: diagnoser.network for method, diagnoser in rated.items()}
+        if self.reference and not self.networks:
+            return self.with_reference(self.reference.with_priors(rates))
+        rated = {method: self.learned(method).with_priors(rates) for method in self.learned_methods}
+        networks = {method: own.network for method, own in rated.items() if own.network}
         return replace(
             self, networks=networks, belief=rated["tan"].belief, trained_belief=self.trained_belief or self.belief
         )
@@ -133,7 +170,7 @@ class FleetModel:
     def learned_methods(self) -> list[str]:
         """The first is the default: the TAN, or with few labelled engines the signatures."""
         networks = [method for method in NETWORKS if method in self.networks]
-        if not (networks and self.indicators and self.indicators.health):
+        if not (self.indicators and self.indicators.health):
             return networks
         signatures = self.indicators.health.signatures
         # The signatures know nothing of categories, nor of a fault that moves no sensor.
@@ -147,51 +184,42 @@ class FleetModel:
             return self.learned_methods
         return [*(method for method in self.learned_methods if method not in REFERENCE_METHODS), *REFERENCE_METHODS]
 
-    def uses_reference(self, method: str) -> bool:
-        """Whether the reference model answers for `method`. A method that this model lacks is an error."""
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The answers of the default method, other than `unknown`."""
+        if self.networks or self.reference is None:
+            return self.learned(self.methods[0]).classes
+        return (NOMINAL, *self.reference.links.modes)
+
+    def diagnoser(self, options: DiagnoseOptions) -> Diagnoser:
+        """The method that `options` ask for, with their priors. One that this model lacks is an error."""
+        method = options.method or self.methods[0]
         if method not in self.methods:
-            needs = (
-                "a learned model that has it"
-                if method not in REFERENCE_METHODS
-                else "a reference model (see `learn --reference`)"
-            )
+            by_reference = method in REFERENCE_METHODS
+            needs = "a reference model (see `learn --reference`)" if by_reference else "a learned model that has it"
             raise InputError(f"the method {method!r} needs {needs}. This model has: {', '.join(self.methods)}.")
-        return self.reference_spec is not None and method in REFERENCE_METHODS
+        if self.reference is None or method not in REFERENCE_METHODS:
+            if options.each_alone:
+                raise InputError("--each-alone is for the methods of a reference model: noisy-or, w and nb.")
+            return self.learned(method).with_priors(options.priors)
+        return diagnoser_of_reference(
+            self.reference, replace(options, method=method), self.roles.unit is not None, self.alerts.get(REFERENCE)
+        )
 
-    def diagnoser(self, method: str) -> Diagnoser:
+    def learned(self, method: str) -> LearnedDiagnoser:
         """One of the `learned_methods`, with its belief filter."""
-        if method == SIGNATURES:
-            return Diagnoser(self.networks["tan"], self.belief, self.trained_belief or self.belief)
-        return Diagnoser(self.networks[method], self.belief)
+        network = self.networks.get("tan" if method == SIGNATURES else method)
+        trained = (self.trained_belief or self.belief) if method == SIGNATURES else None
+        return LearnedDiagnoser(network, self.roles.nominal, self.alerts.get(method), self.belief, trained)
 
-    def healthy_label(self, method: str | None) -> str | None:
-        """The answer that means healthy under `method`, if there is one."""
-        return NOMINAL if self.uses_reference(method or self.methods[0]) else self.roles.nominal
+    @property
+    def main_indicators(self) -> Indicators:
+        """Those of the default method, which the forecast and the trends share."""
+        return self.indicators or (self.reference and self.reference.indicators) or Indicators(self.roles)
 
     def read(self, fleet: Fleet, memory: Memory | None = None) -> Evidence:
-        """The flights' condition indicators, which every learned method and the forecast share."""
-        return (self.indicators or Indicators(self.roles)).read(fleet, memory)
-
-    def diagnose(
-        self,
-        evidence: Evidence,
-        method: str,
-        priors: Mapping[str, float] | None = None,
-        strict: bool = False,
-        memory: Memory | None = None,
-    ) -> Diagnosis:
-        """Every flight's diagnosis as arrays. `refmodel.diagnose` gives a table, and explains the options."""
-        if self.uses_reference(method) and self.reference:
-            return self.reference.with_priors(priors).diagnose(evidence.flights, method, strict, memory)
-        return self.diagnoser(method).with_priors(priors).diagnose(evidence, memory)
-
-    def alert_threshold(self, method: str, budget: float | None) -> float | None:
-        """The score past which an abnormal flight alerts. None where no label means healthy."""
-        if method in self.alerts and not self.uses_reference(method):
-            return self.alerts[method].threshold(budget)
-        if budget is not None:
-            raise InputError("an alert budget needs a model learned from three engines or more, with a healthy label.")
-        return None if self.healthy_label(method) is None else -np.inf
+        """The flights' condition indicators."""
+        return self.main_indicators.read(fleet, memory)
 
     @property
     def handoff_method(self) -> str:
@@ -199,5 +227,16 @@ class FleetModel:
         return self.learned_methods[0] if self.handoff == "tan" else REFERENCE_HANDOFF_METHOD
 
     def handed_over(self, evidence: Evidence, memory: Memory | None = None) -> np.ndarray:
-        """Flights x classes: the probabilities that steer remaining life. Impossible evidence gives zeros."""
-        return np.nan_to_num(self.diagnose(evidence, self.handoff_method, memory=memory).probabilities)
+        """Flights x classes: the probabilities that steer remaining life."""
+        by_reference = self.diagnoser(DiagnoseOptions(REFERENCE_HANDOFF_METHOD)) if self.handoff != "tan" else None
+        return (by_reference or self.learned(self.handoff_method)).diagnose(evidence, memory).probabilities
+
+
+def diagnoser_of_reference(
+    reference: ReferenceModel, options: DiagnoseOptions, tracked: bool, alerts: Alerts | None = None
+) -> EachAloneDiagnoser | ReferenceDiagnoser:
+    """Rows that are not `tracked` flights of engines are each judged alone."""
+    reference, method = reference.with_priors(options.priors), options.method or REFERENCE_METHODS[0]
+    if options.each_alone or not tracked:
+        return EachAloneDiagnoser(reference, method, options.strict)
+    return ReferenceDiagnoser(reference, method, options.strict, alerts or Alerts.gaussian())

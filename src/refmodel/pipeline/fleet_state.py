@@ -78,6 +78,7 @@ class FleetState:
         within: float | None = None,
         alert_budget: float | None = None,
         strict: bool = False,
+        each_alone: bool = False,
     ) -> pd.DataFrame:
         """Take the flights not yet seen.
 
@@ -85,14 +86,14 @@ class FleetState:
         ----------
         fleet : New flights. Those at or before an engine's last are skipped.
         model : The learned model or reference model that this state belongs to.
-        method, fault, each_flight, priors, within, alert_budget, strict : As for `diagnose`. The method, the priors
-            and `strict` must stay the same from one update to the next.
+        method, fault, each_flight, priors, within, alert_budget, strict, each_alone : As for `diagnose`. The method,
+            the priors and the last two must stay the same from one update to the next.
 
         Returns
         -------
         Every engine's latest result, or with `each_flight` those of the new flights.
         """
-        options = DiagnoseOptions(method, fault, each_flight, priors, within, alert_budget, strict)
+        options = DiagnoseOptions(method, fault, each_flight, priors, within, alert_budget, strict, each_alone)
         if isinstance(model, ReferenceModel):
             model = FleetModel(fleet.roles).with_reference(model)
         return self.update_parts(Parts.of(fleet), model, options)
@@ -105,7 +106,7 @@ class FleetState:
         table, discards = Batch.joined(taken or [Batch(self.latest[:0], Discards())])
         discards.note()
         table = decided(table if options.each_flight else self.latest, model, options)
-        return arranged(table, model.healthy_label(options.method), options)
+        return arranged(table, model.diagnoser(options).healthy_label, options)
 
     def _take_new(self, fleet: Fleet, model: FleetModel, options: DiagnoseOptions) -> list[Batch]:
         self._claim(fleet, model, options)
@@ -119,7 +120,7 @@ class FleetState:
         """Refuse a model or options under which the running values would mean something else."""
         priors = {key(name): float(rate) for name, rate in (options.priors or {}).items()}
         asked = {"method": options.method or model.methods[0], "priors": priors, "strict": options.strict}
-        asked["dated"] = fleet.dated
+        asked |= {"each_alone": options.each_alone, "dated": fleet.dated}
         if self.fingerprint and self.options is None:
             if not state_migration.belongs(self.fingerprint, model, options, fleet.dated):
                 raise InputError(f"this state was made with another model or other options. {_START_AFRESH}")
@@ -138,7 +139,8 @@ class FleetState:
                 replayed._absorb(flights.take(rows), model, replace(options, each_flight=False))
         self.latest = state_migration.latest(self.latest, self.arrays, replayed.latest, model)
         self.arrays = state_migration.running_values(self.arrays, replayed.arrays)
-        healthy = ~needs_attention(self.latest, model.roles.nominal)
+        state_migration.keep_faults(self.arrays, self.latest)
+        healthy = ~needs_attention(self.latest, model.diagnoser(options).healthy_label)
         state_migration.keep_healthy(self.arrays, np.flatnonzero(healthy), model)
 
     def _slots(self, fleet: Fleet) -> np.ndarray:

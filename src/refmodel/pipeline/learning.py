@@ -10,15 +10,17 @@ import numpy as np
 
 from refmodel.data.fleet import Fleet
 from refmodel.data.folds import assign_folds
+from refmodel.data.indicators.constants import RUN
 from refmodel.data.indicators.discards import Discards
-from refmodel.data.indicators.early_life import early_labels
 from refmodel.data.indicators.indicators import Evidence, Indicators
 from refmodel.data.parts import Parts, Spread
 from refmodel.errors import InputError, note
 from refmodel.models.reference import NOMINAL
-from refmodel.pipeline.fleet_model import NETWORKS, FleetModel
-from refmodel.pipeline.labelling.labels import labelled
+from refmodel.pipeline.fleet_model import NETWORKS, REFERENCE, FleetModel
+from refmodel.pipeline.labelling.labels import check_two_classes, has_no_faults, labelled
 from refmodel.pipeline.labelling.mislabelled import believable_labels, note_mislabelled
+from refmodel.pipeline.labelling.mostly_healthy import with_healthy_labels
+from refmodel.pipeline.labelling.onsets import from_findings
 from refmodel.pipeline.out_of_fold import OutOfFold, fit_out_of_fold
 from refmodel.pipeline.settings import Settings
 from refmodel.prognostics import training_set
@@ -46,9 +48,10 @@ def learn(
 
     Parameters
     ----------
-    fleet : Flights with labels, findings, or engines that ran to failure.
+    fleet : Flights with labels, findings, or engines that ran to failure; or with none of those, if the fleet is mostly
+        healthy. The reference model then names the faults, and without one they read `unknown`.
     settings : Choices for the networks and for remaining life.
-    reference : An expert's model to keep beside the networks. It gets a baseline if its thresholds need one.
+    reference : An expert's model to keep beside the networks. It gets a baseline if it needs one.
 
     Examples
     --------
@@ -58,6 +61,8 @@ def learn(
     """
     settings, parts = settings or Settings(), Parts.of(fleet)
     check_device(settings.device)
+    if settings.handoff == "reference" and reference is None:
+        raise InputError("a hand-off from the reference model needs one: give --reference.")
     sample = labelled(parts.sample, settings, reference)
     model = fit_model(sample, settings, reference, spread=parts.spread)
     if parts.sampled and not sample.model_labelled and model.networks and settings.bins is not None:
@@ -85,11 +90,14 @@ def fit_model(
     light: bool = False,
     spread: Spread | None = None,
 ) -> FleetModel:
-    """Learn from a labelled fleet in memory.
+    """Learn from a fleet in memory, as `labelled` leaves it.
 
     `light` trades a little accuracy for speed: a smaller ensemble, and alerts and a hand-off from the model's own
     training flights.
     """
+    if has_no_faults(fleet):
+        fleet = _unlabelled(fleet, reference)
+        settings = replace(settings, handoff="reference") if reference else settings
     model, evidence = _fit_diagnosers(fleet, settings, reference)
     if not light:
         Discards.of(evidence).note()
@@ -97,7 +105,7 @@ def fit_model(
     fleet = replace(fleet, labels=believable_labels(fleet, evidence))
     if len(fleet.units) < 3 and fleet.rul is not None:
         note("Remaining life and alert thresholds are not learned from fewer than three engines.")
-    if len(fleet.units) < 3 or (not model.networks and fleet.rul is None):
+    if len(fleet.units) < 3 or not (model.networks or evidence.health or fleet.rul is not None):
         return model
     fold = assign_folds(fleet.labels, 3 if light else FOLDS, fleet.engine, settings.seed)
     handed, alerts = fit_handoff_and_alerts(
@@ -124,9 +132,7 @@ def fit_diagnosers(fleet: Fleet, settings: Settings, reference: ReferenceModel |
 
 def _fit_diagnosers(fleet: Fleet, settings: Settings, reference: ReferenceModel | None) -> tuple[FleetModel, Evidence]:
     """The model, and what it makes of its own training flights."""
-    if settings.handoff == "reference" and reference is None:
-        raise InputError("a hand-off from the reference model needs one: give --reference.")
-    indicators = Indicators.fit(fleet) if len(fleet.classes) > 1 else None
+    indicators = Indicators.fit(fleet) if len(fleet.classes) > 1 or reference is None else None
     model = FleetModel(
         fleet.roles,
         indicators,
@@ -134,20 +140,48 @@ def _fit_diagnosers(fleet: Fleet, settings: Settings, reference: ReferenceModel 
         simulated=fleet.simulated,
         model_labelled=fleet.model_labelled,
     )
+    if reference:
+        model = model.with_reference(with_baseline(reference, fleet, indicators))
     evidence = model.read(fleet)
-    if indicators:
+    if len(fleet.classes) > 1:
         labels = believable_labels(fleet, evidence)
         fitted = fit_networks(*training_columns(evidence, labels), fleet.classes, _network_options(settings))
         model = replace(model, networks=dict(zip(NETWORKS, fitted, strict=True)))
         if fleet.tracked and len(fleet) >= 2 * len(fleet.units):
             belief = BeliefFilter.fit(labels, fitted[0].prior, fleet.lives(), fleet.roles.nominal is not None)
             model = replace(model, belief=belief)
+    return model, evidence
+
+
+def fit_reference(reference: ReferenceModel, fleet: Fleet) -> FleetModel:
+    """A reference model alone, with a baseline and alert thresholds from these flights."""
+    fleet = from_findings(fleet)
+    fleet = with_healthy_labels(fleet, reference) if has_no_faults(fleet) else fleet
+    model = FleetModel(fleet.roles).with_reference(with_baseline(reference, fleet))
+    evidence = model.read(fleet)
+    fleet = replace(fleet, labels=believable_labels(fleet, evidence), rul=None)
+    return replace(model, alerts=fit_handoff_and_alerts(model, fleet, evidence).alerts)
+
+
+def with_baseline(reference: ReferenceModel, fleet: Fleet, fitted: Indicators | None = None) -> ReferenceModel:
+    """With a baseline from the fleet's healthy flights, if it needs one and has none."""
+    if reference.baseline is None and reference.needs_baseline(fleet):
+        reference = ReferenceModel(reference.spec, fitted or Indicators.fit(fleet.with_features(fleet.roles.sensors)))
+    reference.states(reference.evidence(fleet.take(slice(0, 1))))  # Refuses a model that these columns cannot feed.
+    return reference
+
+
+def _unlabelled(fleet: Fleet, reference: ReferenceModel | None) -> Fleet:
+    """With the flights marked that a baseline and alert thresholds may take for healthy."""
     if reference is None:
-        return model, evidence
-    if reference.indicators is None and reference.needs_baseline(fleet):
-        reference = ReferenceModel(reference.spec, indicators or Indicators.fit(early_labels(fleet)))
-    reference.states(fleet.take(slice(0, 1)))  # Refuses a model that this fleet's columns cannot feed.
-    return model.with_reference(reference), evidence
+        fleet = fleet.with_features(fleet.roles.sensors)
+        if not (fleet.roles.sensors and fleet.tracked and len(fleet) >= RUN * len(fleet.units)):
+            raise InputError(
+                "without labelled faults, learning needs sensors, and engines with several flights each. "
+                "Check --unit and --features, or give --label or --findings.",
+                fleet.source,
+            )
+    return with_healthy_labels(fleet, reference)
 
 
 def _network_options(settings: Settings) -> list[NetworkOptions]:
@@ -171,20 +205,25 @@ def fit_handoff_and_alerts(
     whole: FleetModel, fleet: Fleet, judged_by: OutOfFold[FleetModel] | Evidence
 ) -> HandoffAndAlerts:
     """Both come from models that never saw each engine, or else from `whole`'s own evidence."""
-    methods = whole.learned_methods if fleet.roles.nominal is not None else []
 
     def scores(model: FleetModel, evidence: Evidence) -> dict[str, np.ndarray]:
-        diagnoses = {method: model.diagnoser(method).diagnose(evidence) for method in whole.learned_methods}
-        learned = whole.handoff == "tan"
-        handed = diagnoses[whole.handoff_method].probabilities if learned else model.handed_over(evidence)
-        return {"handed": handed, **{method: diagnoses[method].alarm for method in methods}}
+        diagnoses = {method: model.learned(method).diagnose(evidence) for method in whole.learned_methods}
+        found = {method: diagnosis.alarm for method, diagnosis in diagnoses.items()}
+        if model.reference and (health := model.reference.evidence(evidence).health):
+            found[REFERENCE] = health.faults.distance
+        if fleet.rul is not None:
+            learned = whole.handoff == "tan"
+            found["handed"] = diagnoses[whole.handoff_method].probabilities if learned else model.handed_over(evidence)
+        return found
 
     if isinstance(judged_by, Evidence):
         found = scores(whole, judged_by)
     else:
         found = judged_by.predict(fleet, lambda model, part: scores(model, model.read(part)))
-    alerts = {method: Alerts.fit(found[method][fleet.labels == 0], whole.tracks_health) for method in methods}
-    return HandoffAndAlerts(found["handed"], alerts)
+    handed, healthy = found.pop("handed", np.zeros((len(fleet), 0))), fleet.labels == 0
+    in_deviations = {method: whole.tracks_health or method == REFERENCE for method in found}
+    alerts = {method: Alerts.fit(alarm[healthy], in_deviations[method]) for method, alarm in found.items()}
+    return HandoffAndAlerts(handed, alerts if fleet.roles.nominal is not None else {})
 
 
 def _labelled_by_reference(fleet: Fleet, probabilities: np.ndarray, reference: ReferenceModel) -> Fleet:
@@ -199,7 +238,7 @@ def training_sets(
     """A diagnoser, and what the ensemble learns from for each kind of fault information, for a search or study."""
     check_device(settings.device)
     training_set.check_failures(fleet)
-    fleet = labelled(fleet, settings)
+    fleet = check_two_classes(labelled(fleet, settings))
     model, evidence = _fit_diagnosers(fleet, settings, None)
     fold = assign_folds(fleet.labels, FOLDS, fleet.engine, settings.seed)
     handed, cleaned = (

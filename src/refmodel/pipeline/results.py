@@ -45,13 +45,15 @@ def scored_table(
         **{f"p_{name}": column for name, column in zip(diagnosis.classes, probabilities.T, strict=True)},
         "since": fleet.shown(diagnosis.since[rows]),
     }
+    if diagnosis.onset is not None:
+        columns["onset"] = fleet.shown_if_any(np.where(diagnosis.abnormal, diagnosis.onset, np.nan)[rows])
     if progress := diagnosis.progress:
-        columns["onset"] = fleet.shown_if_any(np.where(diagnosis.abnormal, progress.onset, np.nan)[rows])
+        sized = ~unknown & np.isin(verdict, (0, *progress.tracked))
         for title, values in (("size", progress.size[rows]), ("growth", progress.growth[rows])):
-            columns[title] = np.where(unknown, np.nan, values[leading])
-            columns |= {f"{title}_{name}": values[:, at] for at, name in enumerate(diagnosis.classes) if at}
-        for at, name in enumerate(diagnosis.classes[1:], 1):
-            columns[f"onset_{name}"] = fleet.shown_if_any(progress.onsets[rows, at])
+            columns[title] = np.where(sized, values[leading], np.nan)
+            columns |= {f"{title}_{diagnosis.classes[at]}": values[:, at] for at in progress.tracked}
+        for at in progress.tracked:
+            columns[f"onset_{diagnosis.classes[at]}"] = fleet.shown_if_any(progress.onsets[rows, at])
     if forecast:
         # The ensemble has seen nothing like an unknown fault, and has nothing to go on without readings.
         lost = (
@@ -74,7 +76,7 @@ def scored_table(
 
 def decided(table: pd.DataFrame, model: FleetModel, options: DiagnoseOptions) -> pd.DataFrame:
     """A scored table with its alerts, and the chance of failing soon if that was asked for."""
-    threshold = model.alert_threshold(options.method or model.methods[0], options.alert_budget)
+    threshold = model.diagnoser(options).alert_threshold(options.alert_budget)
     answers = {}
     if threshold is not None:
         answers[ALARM] = table[ALARM] > threshold

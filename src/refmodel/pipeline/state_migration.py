@@ -23,6 +23,9 @@ from refmodel.pipeline.diagnose_options import DiagnoseOptions
 from refmodel.pipeline.fleet_model import FleetModel
 from refmodel.pipeline.results import ALARM, MID_LIFE, hypotheses
 from refmodel.prognostics.describer import starts_in_mid_life
+from refmodel.reasoner.reference.fault_belief import FaultBelief
+from refmodel.reasoner.reference.inference import METHODS as REFERENCE_METHODS
+from refmodel.reasoner.reference.report_filter import BELIEF
 
 Arrays = dict[str, np.ndarray]
 _OPTIONS = (  # States hash this very text.
@@ -54,7 +57,7 @@ def replay(latest: pd.DataFrame, old: Arrays, like: Fleet, model: FleetModel, op
     columns: Arrays = {}
     for stage, method in (("handoff", model.handoff_method if model.forecaster else ""), ("diagnosis", options.method)):
         if f"{stage}:span.early" in old:
-            by_reference = model.uses_reference(method or model.methods[0])
+            by_reference = model.reference and (method or model.methods[0]) in REFERENCE_METHODS
             indicators = model.reference_indicators if by_reference else model.indicators
             assert indicators
             own = {name.removeprefix(f"{stage}:span."): values for name, values in old.items()}
@@ -131,6 +134,15 @@ def keep_healthy(values: Arrays, engines: np.ndarray, model: FleetModel) -> None
         states.pending[..., engines] = 0
         states.candidates.drop(engines)
         clear_drift(states, engines)
+
+
+def keep_faults(values: Arrays, last: pd.DataFrame) -> None:
+    """Format 1 judged each flight alone, so a reference model's belief starts from its last result."""
+    prefix = f"diagnosis:reports.{BELIEF}"
+    if stored := {name.removeprefix(prefix): array for name, array in values.items() if name.startswith(prefix)}:
+        FaultBelief(**stored).set_to_one_fault(
+            np.nan_to_num(last[[f"p_{n}" for n in hypotheses(last)]].to_numpy(float))
+        )
 
 
 def latest(old: pd.DataFrame, arrays: Arrays, replayed: pd.DataFrame, model: FleetModel) -> pd.DataFrame:

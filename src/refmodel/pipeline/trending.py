@@ -58,15 +58,12 @@ def _trend_of_part(models: OutOfFold[FleetModel], part: Fleet) -> Batch:
 
 
 def _trend_of(model: FleetModel, fleet: Fleet) -> Batch:
-    indicators = model.indicators or model.reference_indicators
-    evidence = indicators and indicators.read(fleet)
-    if not (indicators and evidence and (health := evidence.health)):
-        raise InputError(
-            "a trend needs a model that follows engines: one learned from sensors, with --unit and a healthy label."
-        )
+    evidence = model.read(fleet)
+    if not (health := evidence.health):
+        raise InputError("a trend needs a model that follows engines: one learned from sensors, with --unit.")
     # A reading that was set aside is still shown, against the baseline alone.
     residual = np.where(np.isnan(health.drift), health.residuals.values, health.drift + health.wear)
-    columns, roles = results.flight_columns(fleet, np.arange(len(fleet))), indicators.roles
+    columns, roles = results.flight_columns(fleet, np.arange(len(fleet))), evidence.indicators.roles
     for at, name in enumerate(roles.sensors):
         for kind, values in (("residual", residual), ("wear", health.wear), ("drift", health.drift)):
             columns[f"{name}_{kind}"] = values[:, at] * health.residuals.noise[:, at]

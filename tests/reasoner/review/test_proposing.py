@@ -4,22 +4,23 @@ import numpy as np
 import pytest
 from planted import DRAFT, monitor_flights, random_spec
 
-from refmodel import ReferenceModel, read_fleet
+from refmodel import ReferenceModel, diagnose, read_fleet
 from refmodel.models.reference import ReferenceSpec
 from refmodel.models.storage import yaml_file
+from refmodel.pipeline.diagnose_options import DiagnoseOptions
+from refmodel.pipeline.review.reviewing import review
 from refmodel.reasoner.review.applying import apply
-from refmodel.reasoner.review.proposing import review
+
+EACH_ALONE = DiagnoseOptions("nb", each_alone=True)
 
 
-def accuracy(model, fleet):
-    return np.mean(
-        np.array(model.diagnose(fleet, "nb").answers)[model.diagnose(fleet, "nb").verdict]
-        == np.array(fleet.classes)[fleet.labels]
-    )
+def accuracy(model, fleet, **options):
+    found = diagnose(fleet, model, each_flight=True, **(options or {"method": "nb", "each_alone": True}))["fault"]
+    return np.mean(found == np.array(fleet.classes)[fleet.labels])
 
 
-def improved(model, fleet, folds=2):
-    found = review(model, fleet, folds)
+def improved(model, fleet, folds=2, options=EACH_ALONE):
+    found = review(model, fleet, folds, options=options)
     text = yaml_file.dump(model.spec.model_dump(exclude_defaults=True))
     spec = yaml_file.parse(apply(text, "draft", found.proposals, everything=True).text, ReferenceSpec, "new")
     return ReferenceModel(spec, found.indicators), found.proposals.proposals
@@ -51,9 +52,10 @@ def test_a_planted_model_is_recovered(seed):
 def test_review_halves_a_first_drafts_errors_on_cruise(shared):
     fleet = read_fleet(shared / "cruise/flights.csv")
     draft = ReferenceModel(yaml_file.parse(DRAFT, ReferenceSpec, ""))
-    new, _ = improved(draft, fleet.take(fleet.engine < 55))
+    new, _ = improved(draft, fleet.take(fleet.engine < 55), options=None)
     held_out = fleet.take(fleet.engine >= 55)
-    assert 1 - accuracy(new, held_out) <= (1 - accuracy(draft, held_out)) / 2
+    before, after = (accuracy(model, held_out, method="noisy-or") for model in (draft, new))
+    assert 1 - after <= (1 - before) / 2
 
 
 def test_a_false_link_and_a_copied_monitor_are_found_unless_pinned():

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from refmodel.data.indicators.constants import UNLEARNED_SCATTER
-from refmodel.data.indicators.signatures import Signatures
+from refmodel.data.indicators.signatures import Signatures, unit_length
 from refmodel.data.indicators.wear import Wear
 
 # A Gaussian as three points, by Gauss and Hermite's rule: where they lie, in deviations, and their weights.
@@ -34,17 +34,13 @@ class Causes:
         widest = signatures.scatter[:, 0]
         wide = np.linalg.norm(widest, axis=1) > UNLEARNED_SCATTER
         mode, point = np.nonzero(wide[:, None] | (_POINTS == 0))
-        faults = _unit((signatures.direction[mode] + _POINTS[point, None] * widest[mode]) @ wear.to_axes)
+        faults = unit_length((signatures.direction[mode] + _POINTS[point, None] * widest[mode]) @ wear.to_axes)
         share = (mode == np.arange(len(wide))[:, None]) * np.where(wide[mode], _WEIGHTS[point], 1)
 
         effect, sensors = np.vstack([wear.to_axes, condition_effects @ wear.to_axes]), len(wear.to_axes)
         # A condition whose whole scatter moves the sensors by less than their noise can explain nothing.
         matters = np.append(np.ones(sensors, bool), np.linalg.norm(effect[sensors:], axis=1) > 1)
-        inputs = _unit(effect) * matters[:, None]
+        inputs = unit_length(effect) * matters[:, None]
         likeness = inputs @ faults.T
         distinct = [(sign * likeness).max(axis=1, initial=0) < 1 - UNLEARNED_SCATTER**2 for sign in (1, -1)]
         return Causes(np.vstack([faults, inputs]), share, effect, distinct & matters)
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)

@@ -58,6 +58,8 @@ class FaultSets:
         )
         self.unseen = unseen / np.maximum(np.linalg.norm(unseen @ wear.from_axes, axis=1, keepdims=True), 1e-12)
 
+        self.from_axes = wear.from_axes
+        self.seen = ~(np.abs(self.unseen @ wear.from_axes) > 1 - 1e-6).any(axis=0)  # Sensors.
         self.log_another = _LOG_UNLIKELY if earlier is None else 0.0
         earlier = np.zeros((len(flights), len(signatures.names))) if earlier is None else earlier
         # An earlier fault that is now lost in the scatter of a far larger drift can no longer be checked.
@@ -137,7 +139,23 @@ class FaultSets:
             np.log(2) + log_ndtr((size - earlier / 2) / (unit * np.sqrt(covariance[:, :, at, at]))), axis=2
         )
         log_joint += np.sum(np.where(earlier > 0, -_LOG_UNLIKELY, self.log_share[members]), axis=2)
+        if self.signatures.signs_only and faults:
+            log_joint += self._signs_agree(rows, members)
         return Sets(rows, members, log_joint + max(faults - 1, 0) * self.log_another, size, growth, left)
+
+    def _signs_agree(self, rows: np.ndarray, members: np.ndarray) -> np.ndarray:
+        """Rows x sets. A signature of signs may point anywhere between its signs, but never across one."""
+        from_axes, signs = self.from_axes, np.sign(self.signatures.mean)[members]
+        drift = self.observed[rows, 0] @ from_axes
+        variance = (
+            self.variance[rows] @ from_axes**2 + (UNLEARNED_SCATTER * self.scale[rows, None]) ** 2 / drift.shape[1]
+        )
+        deviations = (drift / np.sqrt(variance) * self.seen)[:, None]
+        may_rise, may_fall = (signs > 0).any(axis=2), (signs < 0).any(axis=2)
+        one_way = np.log(2) + log_ndtr(np.where(may_rise, deviations, -deviations))
+        still = np.log(SINGLE_ENGINE_SCATTER / UNLEARNED_SCATTER) - deviations**2 / 2
+        by_sensor = np.select([may_rise & may_fall, may_rise | may_fall], [0, one_way], still)
+        return by_sensor.sum(axis=2) * np.isin(members, self.signatures.signs_only).any(axis=2)
 
 
 def _extended(members: np.ndarray, added: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

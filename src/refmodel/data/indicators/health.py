@@ -11,7 +11,7 @@ from refmodel.data.indicators.baseline import Baseline, Residuals
 from refmodel.data.indicators.causes import Causes
 from refmodel.data.indicators.constants import OUTLIER, RUN
 from refmodel.data.indicators.isolation import Isolation, isolate
-from refmodel.data.indicators.robust import is_sentinel
+from refmodel.data.indicators.robust import is_sentinel, outlier_limit
 from refmodel.data.indicators.signatures import Signatures
 from refmodel.data.indicators.tracker import Flights, Tracker
 from refmodel.data.indicators.wear import Wear
@@ -38,6 +38,11 @@ class Health:
     faults: Isolation
     onset: np.ndarray  # Flights: when the drift began.
     latest_onset: np.ndarray  # Flights: when it last changed course.
+
+    @property
+    def plain(self) -> np.ndarray:
+        """Flights: the drift is beyond all noise."""
+        return self.faults.distance**2 > outlier_limit(self.drift.shape[1])
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """From a fleet's readings to condition indicators: the baseline, and then each engine's health."""
 
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -9,9 +11,12 @@ from refmodel.data.fleet import Fleet
 from refmodel.data.indicators.baseline import Baseline, Residuals
 from refmodel.data.indicators.constants import RUN
 from refmodel.data.indicators.health import Health, HealthModel
+from refmodel.data.indicators.stated import stated_signatures
 from refmodel.data.timeline import Memory
 from refmodel.errors import InputError
+from refmodel.models.reference import FailureMode
 from refmodel.models.roles import Roles
+from refmodel.names import find, key
 
 
 @dataclass(frozen=True)
@@ -34,17 +39,27 @@ class Indicators:
         baseline = Baseline.fit(fleet)
         return Indicators(roles, baseline, HealthModel.fit(fleet, baseline) if followed else None)
 
+    def with_signatures(self, modes: Mapping[str, FailureMode]) -> "Indicators":
+        """The same baseline and wear, with the signatures that an expert states."""
+        if not (self.baseline and self.health):
+            return self
+        stated = stated_signatures(modes, self.roles.sensors, self.baseline)
+        return replace(self, health=replace(self.health, signatures=stated))
+
     def read(self, fleet: Fleet, memory: Memory | None = None) -> "Evidence":
         return Evidence(self, fleet, memory)
+
+
+def sensor_behind(indicator: str, sensors: Sequence[str]) -> str | None:
+    """The sensor that an indicator is, or is the drift or residual of."""
+    return find(indicator, sensors) or find(re.sub("_(drift|residual)$", "", key(indicator)), sensors)
 
 
 def _can_be_followed(fleet: Fleet) -> bool:
     """Tracking needs engines with some flights each, a healthy label, and faults that last."""
     if not fleet.tracked or fleet.roles.nominal is None or len(fleet) < RUN * len(fleet.units):
         return False
-    earlier, later = fleet.labels[:-1], fleet.labels[1:]
-    after_a_fault = (earlier > 0) & (later >= 0) & ~fleet.lives().first[1:]
-    return bool(RUN * np.sum(after_a_fault & (later != earlier)) <= after_a_fault.sum())
+    return fleet.faults_last()
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,7 @@ class Signatures:
     abrupt: float  # The share of faults that begin with a jump.
     at_start: Array  # Modes: the chance of being present on an engine's first flight.
     engines: Array  # Modes: how many each was learned from.
+    signs_only: tuple[int, ...] = ()  # The modes for which only the sign of each sensor's change is known.
 
     @cached_property
     def length(self) -> np.ndarray:
@@ -96,3 +97,18 @@ def share_at_start(labels: np.ndarray, classes: int, lives: Timeline) -> np.ndar
     faulty = max(UNLIKELY, np.sum(firsts > 0) / (np.sum(firsts >= 0) + 1))
     seen = np.bincount(labels[labels >= 0], minlength=classes)[1:] > 0
     return np.concatenate([[1 - faulty], faulty * seen / max(seen.sum(), 1)])
+
+
+def names_by_sensors(centres: np.ndarray, sensors: tuple[str, ...]) -> list[str]:
+    """Each mode by the two sensors that it moves most, and most unlike the other modes."""
+    names: list[str] = []
+    for centre in centres:
+        others = (centres.sum(axis=0) - centre) / max(len(centres) - 1, 1)
+        marked = np.argsort(-centre * (centre - others), kind="stable")[:2]
+        name = "_".join(f"{sensors[at]}_{'up' if centre[at] > 0 else 'down'}" for at in marked)
+        names.append(f"{name}_{len(names) + 1}" if name in names else name)
+    return names
+
+
+def unit_length(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)

@@ -168,12 +168,12 @@ def _lacking(table: Table, roles: Roles, options: RoleOptions, needs_label: bool
     label, most = roles.label, min(limits.CLASSES, max(len(table.frame) // 5, 5))
     if label is None and needs_label:
         lacking["label"] = [name for name in reversed(free) if table.frame[name].nunique() <= most]
-        label = next(iter(_likely("label", lacking["label"]) or lacking["label"]), None)
+        label = next(iter(_likely("label", lacking["label"])), None)
     labelled = label is not None and len(cells.names(table.frame[label]).categories) > 0
-    if needs_label and not labelled:
+    if needs_label and not labelled and (roles.label or lacking.keys() == {"label"}):
         return (
-            "no column holds the true faults, so there is nothing to learn from. Give a learned --model, "
-            "or --label, --findings, --failed or --run-to-failure."
+            "no column holds the true faults. For a fleet that is mostly healthy, give --label none. Or give "
+            "a --model, or --label, --findings, --failed or --run-to-failure."
         )
     if labelled and _nominal(table, label, RoleOptions()) is None and options.nominal is None and not arff:
         lacking["nominal"] = list(cells.names(table.frame[label]).value_counts().sort_values().index[::-1])
@@ -191,7 +191,7 @@ def _advice(lacking: dict[str, list[str]]) -> str:
     meaning = {
         "unit": "the column that names the engine (none: rows are independent)",
         "cycle": "the column that orders the flights (none: they are in order)",
-        "label": "the column of true faults (or give --findings, --failed or --run-to-failure)",
+        "label": "the column of true faults (none: the fleet is mostly healthy; or give --findings or --failed)",
         "nominal": "the label that means healthy (none: there is no such label)",
         "conditions": "the columns of operating conditions (none: there are none)",
     }
@@ -199,7 +199,7 @@ def _advice(lacking: dict[str, list[str]]) -> str:
     guesses = []
     used = set()
     for role, among in lacking.items():
-        likely = [name for name in _likely(role, among) if name not in used] or among[: role == "label"]
+        likely = [name for name in _likely(role, among) if name not in used]
         guess = likely if role == "conditions" else likely[:1]
         used.update(guess)
         guesses.append(f"--{role} {shlex.quote(','.join(guess) or 'none')}")

@@ -82,9 +82,10 @@ def read_fleet(
     with located(table.name):
         if like is None and options.phase is None and _is_recording(table, options):
             options = replace(options, phase=cruise.AUTO)
-        if findings is not None and options.label is None:
+        unlabelled = options.label is not None and key(options.label) == "none"
+        if unlabelled or (findings is not None and options.label is None):
             table = replace(table, frame=table.frame.drop(columns=table.column("fault") or []))
-        needs_label = findings is None and not run_to_failure
+        needs_label = findings is None and not (run_to_failure or unlabelled)
         settled = (
             recall_roles(table, like, options)
             if like

@@ -15,15 +15,20 @@ from refmodel.files import PathLike
 from refmodel.names import key, suggestion, tidy
 
 Place = tuple[str | int, ...]
-FORMAT = 1
+FORMAT = 2
+
+
+def spelt_number(text: str) -> str:
+    """The text with a point for a decimal comma."""
+    if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", text):
+        raise Mistake(f"{text} may have a decimal or a thousands comma. Write it with neither.")
+    return text.replace(",", ".")
 
 
 def _number(value: object) -> object:
     if not isinstance(value, str):
         return value
-    if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", value):
-        raise Mistake(f"{value} may have a decimal or a thousands comma. Write it with neither.")
-    return float(value[:-1].replace(",", ".")) / 100 if value.endswith("%") else value.replace(",", ".")
+    return float(value[:-1].replace(",", ".")) / 100 if value.endswith("%") else spelt_number(value)
 
 
 Number = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_number)]
@@ -91,7 +96,7 @@ def parse(text: str, kind: type[E], source: object) -> E:
         remedy = "Check the indentation (spaces, not tabs), brackets and quotes."
         reader.refuse(mark.line + 1 if mark else 1, f"this is not valid YAML: {problem}. {remedy}")
     if not isinstance(content, dict):
-        reader.refuse(1, "the file is empty, or is not a mapping that starts with `format: 1`.")
+        reader.refuse(1, f"the file is empty, or is not a mapping that starts with `format: {FORMAT}`.")
     version = next((str(value) for name, value in content.items() if key(name) == "format"), "")
     if version.isdecimal() and float(version) > FORMAT:
         reader.refuse(reader.line(("format",)), f"format {version} is from a newer version. Upgrade refmodel.")

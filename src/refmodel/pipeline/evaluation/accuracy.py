@@ -17,18 +17,17 @@ from refmodel.errors import note
 from refmodel.models.diagnosis import Diagnosis
 from refmodel.names import choose, find, key
 from refmodel.pipeline import learning
+from refmodel.pipeline.diagnose_options import DiagnoseOptions
 from refmodel.pipeline.evaluation.alert_curve import alert_curve
 from refmodel.pipeline.evaluation.tallies import Tally
-from refmodel.pipeline.fleet_model import SIGNATURES, FleetModel
-from refmodel.pipeline.labelling.labels import labelled
+from refmodel.pipeline.fleet_model import REFERENCE, SIGNATURES, FleetModel
+from refmodel.pipeline.labelling.labels import check_two_classes, labelled
 from refmodel.pipeline.out_of_fold import OutOfFold, fit_out_of_fold
 from refmodel.pipeline.settings import Settings
 from refmodel.progress import track
 from refmodel.reasoner.reference.reference_model import ReferenceModel
 from refmodel.reasoner.tan.held_out import held_out_log_joint
 from refmodel.reasoner.tan.inference import normalised
-
-REFERENCE = "reference"
 
 
 @dataclass(frozen=True)
@@ -85,7 +84,7 @@ def evaluate(
     [['fan', 'signatures'], ['fan', 'nb'], ['fan', 'tan']]
     """
     settings, parts = settings or Settings(), Parts.of(fleet)
-    sample = labelled(parts.sample, settings)
+    sample = check_two_classes(labelled(parts.sample, settings))
     cases = _cases(sample, fault)
     fold = assign_folds(sample.labels, folds, None if paper else sample.engine, settings.seed)
     folds = int(fold.max()) + 1
@@ -174,9 +173,9 @@ def _tally(models: Mapping[_Case, OutOfFold[FleetModel]], part: Fleet) -> dict[t
         shape = len(by_fold.models), len(case.classes)
         for number, model, held in by_fold.held_out(case.view(part)):
             evidence = model.read(held)
-            diagnoses = {method: model.diagnoser(method).diagnose(evidence) for method in model.learned_methods}
+            diagnoses = {method: model.learned(method).diagnose(evidence) for method in model.learned_methods}
             if model.reference:
-                diagnoses[REFERENCE] = model.reference.diagnose(held, "nb")
+                diagnoses[REFERENCE] = model.diagnoser(DiagnoseOptions("noisy-or")).diagnose(evidence)
             lives, fold = held.lives() if held.tracked else None, np.full(len(held), number)
             for method, diagnosis in diagnoses.items():
                 verdict = (

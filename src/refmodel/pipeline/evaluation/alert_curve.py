@@ -19,7 +19,7 @@ def alert_curve(fleet: Fleet, models: OutOfFold[FleetModel]) -> list[dict[str, A
 
     def scores(model: FleetModel, held: Fleet) -> dict[str, np.ndarray]:
         evidence = model.read(held)
-        found = model.diagnoser(model.learned_methods[0]).diagnose(evidence)
+        found = model.learned(model.learned_methods[0]).diagnose(evidence)
         return {"abnormal": found.abnormal, "alarm": found.alarm, "labels": believable_labels(held, evidence)}
 
     abnormal, alarm, believed = models.predict(fleet, scores).values()

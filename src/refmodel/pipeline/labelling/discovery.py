@@ -9,6 +9,7 @@ import numpy as np
 from refmodel.data.fleet import UNLABELLED, Fleet
 from refmodel.data.indicators.early_life import EARLY_SHARE, early_baseline, last_flights
 from refmodel.data.indicators.robust import known_median
+from refmodel.data.indicators.signatures import names_by_sensors
 from refmodel.errors import InputError
 from refmodel.models.diagnosis import UNKNOWN
 from refmodel.names import key
@@ -35,7 +36,9 @@ def discover_modes(fleet: Fleet, names: Sequence[str] = (), seed: int = 0) -> Fl
     signatures = np.array([_end_signature(residuals[lives.starts[run] : lives.ends[run] + 1]) for run in failed])
     directions = signatures / np.maximum(np.linalg.norm(signatures, axis=1, keepdims=True), 1e-9)
     mode = _clusters(directions, seed)
-    found = _names(np.array([directions[mode == m].mean(axis=0) for m in range(mode.max() + 1)]), fleet.roles.sensors)
+    found = names_by_sensors(
+        np.array([directions[mode == m].mean(axis=0) for m in range(mode.max() + 1)]), fleet.roles.sensors
+    )
     if names and (len(names) != len(found) or len({*map(key, (*names, nominal, UNKNOWN))}) < len(names) + 2):
         raise InputError(f"give {len(found)} different mode names, for {', '.join(found)}; got {', '.join(names)}.")
     cause = np.full(len(lives.ends), UNLABELLED)
@@ -87,14 +90,3 @@ def _apart(first: np.ndarray, second: np.ndarray) -> float:
     scatter = np.atleast_2d(np.cov(first.T) + np.cov(second.T)) / 2
     scatter += (0.1 * np.trace(scatter) + 1e-9) * np.eye(len(axis))  # A few engines look thin in some direction.
     return float(np.sqrt(axis @ np.linalg.solve(scatter, axis)))
-
-
-def _names(centres: np.ndarray, sensors: tuple[str, ...]) -> list[str]:
-    """Each mode by the two sensors that it moves most, and most unlike the other modes."""
-    names: list[str] = []
-    for centre in centres:
-        others = (centres.sum(axis=0) - centre) / max(len(centres) - 1, 1)
-        marked = np.argsort(-centre * (centre - others), kind="stable")[:2]
-        name = "_".join(f"{sensors[at]}_{'up' if centre[at] > 0 else 'down'}" for at in marked)
-        names.append(f"{name}_{len(names) + 1}" if name in names else name)
-    return names

@@ -12,17 +12,32 @@ from refmodel.reasoner.reference.reference_model import ReferenceModel
 
 
 def labelled(fleet: Fleet, settings: Settings, reference: ReferenceModel | None = None) -> Fleet:
-    """The fleet with a label per flight: its own, or else model-labelled from findings or failures."""
+    """The fleet with a label per flight: its own, or else model-labelled from findings or failures.
+
+    A fleet with none of those stays as it is. So does one whose faults the signatures of `reference` will name.
+    """
+    failures = fleet.rul is not None and not np.isnan(fleet.rul).all()
     if fleet.removal is not None:
         fleet = from_findings(fleet)
         doubtful = np.sum(fleet.labels == UNLABELLED)
         left_out = f"; {doubtful:,} doubtful ones near onsets are left out" if doubtful else ""
         note(f"Flights are model-labelled from the findings{left_out}.")
-    elif fleet.rul is not None and np.all(fleet.labels <= 0) and (fleet.roles.nominal or not fleet.classes):
+    elif failures and has_no_faults(fleet) and not (reference and reference.spec.signatures):
         fleet = discover_modes(fleet, settings.mode_names, settings.seed)
         note(f"Flights are model-labelled, with modes found from their failures: {listing(fleet.classes[1:])}.")
+    if reference is None and not has_no_faults(fleet):
+        check_two_classes(fleet)
+    return fleet
+
+
+def has_no_faults(fleet: Fleet) -> bool:
+    """Whether flights have no labels, or only the healthy one."""
+    return bool(np.all(fleet.labels < 0) or (fleet.roles.nominal is not None and np.all(fleet.labels <= 0)))
+
+
+def check_two_classes(fleet: Fleet) -> Fleet:
     present = [fleet.classes[label] for label in np.unique(fleet.labels[fleet.labels >= 0])]
-    if len(present) < 2 and reference is None:
+    if len(present) < 2:
         found = f"every flight is labelled {present[0]!r}, a single class" if present else "no flight has a label"
-        raise InputError(f"{found}. Learning needs two classes or more: see --label and --findings.", fleet.source)
+        raise InputError(f"{found}. This needs two classes or more: see --label and --findings.", fleet.source)
     return fleet

@@ -5,7 +5,6 @@ import numpy as np
 from refmodel.data.fleet import UNLABELLED, Fleet
 from refmodel.data.indicators.constants import CONFIRMATION
 from refmodel.data.indicators.indicators import Evidence
-from refmodel.data.indicators.robust import outlier_limit
 from refmodel.errors import note
 from refmodel.names import listing
 
@@ -19,7 +18,7 @@ def believable_labels(fleet: Fleet, evidence: Evidence) -> np.ndarray:
     if health is None:
         return fleet.labels
     healthy = fleet.labels == 0
-    far = healthy & (health.faults.distance**2 > outlier_limit(fleet.sensors.shape[1]))
+    far = healthy & health.plain
     contradicted = np.bincount(fleet.engine, far) >= CONFIRMATION
     if (
         contradicted.sum() > max(MOST_MISLABELLED * len(fleet.units), 1)

@@ -5,9 +5,10 @@ from collections.abc import Collection, Mapping
 import graphviz
 
 from refmodel import files, limits
+from refmodel.models.moves import amount, in_words
 from refmodel.models.network import Network
-from refmodel.models.reference import FailureMode, Monitor
-from refmodel.names import printable
+from refmodel.models.reference import FailureMode, Monitor, ReferenceSpec
+from refmodel.names import key, printable
 
 ENDINGS = (".svg", ".png", ".pdf", ".dot")
 MOST_DRAWN_LINKS = 3000
@@ -37,11 +38,13 @@ def _canvas(*caption: str) -> graphviz.Digraph:
 
 
 def network_graph(
-    network: Network, label: str, indicators: Collection[str] = (), caption: str = "", key: str = _KEY
+    network: Network, label: str, indicators: Collection[str] = (), caption: str = "", legend: str = _KEY
 ) -> graphviz.Digraph:
     """`indicators` are drawn apart from the other features."""
     edges = [edge for forest in network.forests for edge in forest.edges]
-    graph = _canvas(key if indicators else "", "Double border: root. Edges show their gain." if edges else "", caption)
+    graph = _canvas(
+        legend if indicators else "", "Double border: root. Edges show their gain." if edges else "", caption
+    )
     graph.node("class", _label(label, ", ".join(network.classes) if len(network.classes) <= 5 else ""), **_CAUSE)
     ids = {name: f"f{at}" for at, name in enumerate(network.features)}
     roots = {forest.root for forest in network.forests if forest.edges}
@@ -63,35 +66,58 @@ def network_graph(
 def reference_graph(
     modes: Mapping[str, FailureMode],
     monitors: Mapping[str, Monitor],
-    before: Mapping[str, Monitor] | None = None,
+    before: ReferenceSpec | None = None,
 ) -> graphviz.Digraph:
-    """Modes on the left and monitors on the right. With `before`, what differs from it is marked."""
-    links = sum(len(monitor.detects) for monitor in monitors.values())
+    """Modes on the left, and monitors and sensors on the right. With `before`, what differs from it is marked."""
+    moved = sum(len(mode.signature) for mode in modes.values())
+    links = moved + sum(len(monitor.detects) for monitor in monitors.values())
     limits.at_most(links, MOST_DRAWN_LINKS, "links to draw", "Draw one mode's with --fault NAME.")
-    graph = _canvas("Links show P(indicts | mode)." + (" Bold: proposed. Dashed: to be removed." if before else ""))
+    graph = _canvas(
+        "Links to monitors show P(indicts | mode)." if monitors else "",
+        "Links to sensors show the signature: red for a rise, blue for a fall." if moved else "",
+        "Bold: proposed. Dashed: to be removed." if before else "",
+    )
     graph.attr(ranksep="1.1", **({"splines": "line", "nslimit": "2", "mclimit": "0.2"} if links > 100 else {}))
     ids = {name: f"c{at}" for at, name in enumerate(modes)} | {
         ("monitor", name): f"m{at}" for at, name in enumerate(monitors)
     }
-    for name in modes:
-        graph.node(ids[name], _label(name, f"prior {modes[name].prior:g}"), **_CAUSE)
+    for name, mode in modes.items():
+        _add_mode(graph, ids[name], name, mode, mode if before is None else before.failure_modes.get(name))
     for name, monitor in monitors.items():
         node = ids["monitor", name]
-        old = monitor if before is None else before.get(name)
+        old = monitor if before is None else before.monitors.get(name)
         alarm = f"false alarm {_shift(old.false_alarm if old else None, monitor.false_alarm)}"
         same = old is not None and (old.when, old.false_alarm) == (monitor.when, monitor.false_alarm)
         title = name if old else f"{name} (new)"
         graph.node(node, _label(title, str(monitor.when or ""), alarm), **_INDICATOR, **({} if same else _CHANGED))
         was = old.detects if old else {}
-        for mode in (mode for mode in was | monitor.detects if mode in modes):
-            if mode not in monitor.detects:
-                graph.edge(ids[mode], node, " remove ", style="dashed", **_CHANGED)
+        for cause in (cause for cause in was | monitor.detects if cause in modes):
+            if cause not in monitor.detects:
+                graph.edge(ids[cause], node, " remove ", style="dashed", **_CHANGED)
             else:
-                style = {"color": "#555555"} if was.get(mode) == monitor.detects[mode] else _CHANGED
-                graph.edge(ids[mode], node, f" {_shift(was.get(mode), monitor.detects[mode])} ", **style)
+                style = {"color": "#555555"} if was.get(cause) == monitor.detects[cause] else _CHANGED
+                graph.edge(ids[cause], node, f" {_shift(was.get(cause), monitor.detects[cause])} ", **style)
         for member in (member for member in monitor.members if member in monitors):
             graph.edge(ids["monitor", member], node, " and " if monitor.all_of else " or ", style="dotted")
     return graph
+
+
+def _add_mode(graph: graphviz.Digraph, node: str, name: str, mode: FailureMode, old: FailureMode | None) -> None:
+    """A mode, and the sensors that it moves."""
+    rate = "" if mode.rate is None else f"rate {_shift(old.rate if old else None, mode.rate)}"
+    lines = (
+        name if old else f"{name} (new)",
+        f"prior {mode.prior:g}",
+        rate,
+        f"limit {mode.limit:g}" if mode.limit else "",
+    )
+    graph.node(node, _label(*lines), **_CAUSE, **({} if old == mode else _CHANGED))
+    for sensor, move in mode.signature.items():
+        if amount(move):
+            target, colour = f"s{key(sensor).encode().hex()}", "#b2182b" if amount(move) > 0 else "#2166ac"
+            width = "1" if old and old.signature.get(sensor) == move else "2.5"
+            graph.node(target, _label(sensor), **_SENSOR)
+            graph.edge(node, target, f" {in_words(move)} ", color=colour, fontcolor=colour, penwidth=width)
 
 
 def _shift(old: float | None, new: float) -> str:

@@ -28,12 +28,22 @@ class Alerts:
             tail = np.maximum(tail, -ndtri((np.arange(kept) + 1) / (len(alarm) + 2)))
         return Alerts(len(alarm), tail.clip(-1e3, 1e12))
 
+    @staticmethod
+    def gaussian() -> "Alerts":
+        """For scores in deviations, where no healthy flights have been scored."""
+        return Alerts(0, np.zeros(0))
+
     def threshold(self, budget: float | None) -> float:
         if budget is not None and not 0 < budget <= _MOST_BUDGET:
             raise InputError(
                 f"the alert budget must be above 0 and at most {_MOST_BUDGET:g} per 1,000; got {budget:g}."
             )
-        allowed = (budget or DEFAULT_BUDGET) * self.flights / 1000
-        if budget is not None and allowed < 1:
+        if budget is not None and 0 < budget * self.flights < 1000:
             note(f"{self.flights:,} healthy flights cannot confirm a budget of {budget:g} per 1,000.")
-        return float(self.alarm[int(allowed * _SPENT_SHARE)])
+        return float(self.score_at(np.array((budget or DEFAULT_BUDGET) / 1000 * _SPENT_SHARE)))
+
+    def score_at(self, share: np.ndarray) -> np.ndarray:
+        """The score that this share of healthy flights passes."""
+        if not len(self.alarm):
+            return -ndtri(share.clip(1e-300, 0.5))
+        return self.alarm[(share.clip(0, 1) * self.flights).astype(int).clip(max=len(self.alarm) - 1)]

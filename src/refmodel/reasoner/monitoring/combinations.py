@@ -32,6 +32,8 @@ def resolve(classes: Sequence[str], probabilities: np.ndarray) -> tuple[np.ndarr
 
 def named_faults(classes: Sequence[str], probabilities: np.ndarray) -> list[str]:
     """For flights x classes, every fault that is more likely present than not: likeliest first, joined by "+"."""
+    if not classes:
+        return [""] * len(probabilities)
     faults, holds = membership(classes)
     present = np.nan_to_num(probabilities)
     if len(faults) < holds.sum() or len(faults) != len(classes):

@@ -18,7 +18,7 @@ Phrases = Callable[[int, np.ndarray], list[str]]  # For one column, at some of t
 
 def explain(
     evidence: Evidence,
-    network: Network,
+    network: Network | None,
     probabilities: np.ndarray,
     verdict: np.ndarray,
     blind: np.ndarray,
@@ -26,14 +26,15 @@ def explain(
 ) -> list[str]:
     """Why each of `rows` has its verdict. The other arrays cover all flights."""
     health, has_nominal = evidence.health, evidence.indicators.roles.nominal is not None
-    texts, unknown = np.full(len(rows), "", object), verdict[rows] == len(network.classes)
+    texts, unknown = np.full(len(rows), "", object), verdict[rows] == probabilities.shape[1]
     named = ~unknown & ((verdict[rows] > 0) | (not has_nominal))
     at = rows[named]
     rival = np.zeros(len(at), int) if has_nominal else np.argsort(probabilities[at], axis=1)[:, -2]
     texts[named] = _features_in_words(evidence, at, _weights(evidence, network, at, verdict[at], rival))
     if health:
         moved = _features_in_words(evidence, rows[unknown], np.abs(health.fault_drift[rows[unknown]]))
-        texts[unknown] = [f"fits no known fault: {text}".removesuffix(": ") for text in moved]
+        lead = "fits no known fault" if probabilities.shape[1] > 1 else "abnormal"
+        texts[unknown] = [f"{lead}: {text}".removesuffix(": ") for text in moved]
         sensors = health.drift.shape[1]
         only_sensor = ~named & ~unknown & health.suspect[rows].any(axis=1)
         at = rows[only_sensor]
@@ -63,12 +64,12 @@ def marked_names(marks: np.ndarray, names: Sequence[str]) -> list[str]:
 
 
 def _weights(
-    evidence: Evidence, network: Network, rows: np.ndarray, verdict: np.ndarray, rival: np.ndarray
+    evidence: Evidence, network: Network | None, rows: np.ndarray, verdict: np.ndarray, rival: np.ndarray
 ) -> np.ndarray:
     """Rows x the table's features: how much each speaks for the verdict against its rival."""
     roles, health = evidence.indicators.roles, evidence.health
     weights = dict.fromkeys(roles.features, np.zeros(len(rows)))
-    if roles.categories or not health:
+    if network and (roles.categories or not health):
         columns = {name: column[rows] for name, column in network_features(evidence).items()}
         codes = encode(network.variables, columns, len(rows))
         for variable, table, own in zip(network.variables, marginal_tables(network), codes, strict=True):

@@ -9,6 +9,7 @@ import pandas as pd
 
 from refmodel import parallel
 from refmodel.reasoner.reference.links import SILENT, Links
+from refmodel.reasoner.reference.signature_analysis import SignatureAnalysis
 from refmodel.reasoner.reference.single_fault import single_fault
 
 _DRAWS = 20_000  # Healthy flights, and about as many again spread over the modes.
@@ -16,19 +17,20 @@ _DRAWS = 20_000  # Healthy flights, and about as many again spread over the mode
 
 @dataclass(frozen=True)
 class Analysis:
-    """Rates are from flights simulated under the model and read by naive Bayes."""
+    """Rates are from flights simulated under the model and each read alone, from its monitors, by naive Bayes."""
 
     undetected: list[str]
-    indistinguishable: list[list[str]]  # Modes with the same monitors.
+    indistinguishable: list[list[str]]  # Modes with the same monitors, which no signature tells apart.
     redundant: list[list[str]]  # Monitors with the same modes.
     idle: list[str]  # Monitors that detect nothing.
     rates: pd.DataFrame  # Per mode: monitors, detection and isolation.
     detection: float  # Weighted by the priors, as is isolation.
     isolation: float
     false_alarm: float
+    signatures: SignatureAnalysis
 
 
-def analyze(links: Links, seed: int = 0) -> Analysis:
+def analyze(links: Links, signatures: SignatureAnalysis, seed: int = 0) -> Analysis:
     seen_by = [tuple(links.monitor[own].tolist()) for own in links.by_mode]
     sees = [tuple(sorted(links.mode[links.of(at)].tolist())) for at in range(len(links.monitors))]
     per_mode = max(_DRAWS // len(links.modes), 20)
@@ -44,15 +46,21 @@ def analyze(links: Links, seed: int = 0) -> Analysis:
     detection, isolation = (outcome[_DRAWS:].reshape(-1, per_mode).mean(axis=1) for outcome in (found, right))
     columns = {"monitors": [len(own) for own in seen_by], "detection": detection, "isolation": isolation}
     weights = links.prior if links.prior.any() else None
+    sensed = set(signatures.table.index)
     return Analysis(
-        [mode for mode, own in zip(links.modes, seen_by, strict=True) if not own],
-        _alike(zip(links.modes, seen_by, strict=True)),
+        [mode for mode, own in zip(links.modes, seen_by, strict=True) if not own and mode not in sensed],
+        [
+            alike
+            for group in _alike(zip(links.modes, seen_by, strict=True))
+            for alike in _not_told_apart(group, signatures)
+        ],
         _alike(pair for at, pair in enumerate(zip(links.monitors, sees, strict=True)) if at not in links.compounds),
         [monitor for monitor, own in zip(links.monitors, sees, strict=True) if not own],
         pd.DataFrame(columns, pd.Index(links.modes, name="failure_mode")),
         float(np.average(detection, weights=weights)),
         float(np.average(isolation, weights=weights)),
         float(found[:_DRAWS].mean()),
+        signatures,
     )
 
 
@@ -65,6 +73,11 @@ def draw_reports(links: Links, truth: np.ndarray, rng: np.random.Generator) -> n
         states[cells] = luck[cells] < links.detection[links.by_mode[label - 1]]
     states[:, list(links.compound_of)] = SILENT
     return states
+
+
+def _not_told_apart(group: list[str], signatures: SignatureAnalysis) -> list[list[str]]:
+    unsensed = [mode for mode in group if mode not in signatures.table.index]
+    return [unsensed] * (len(unsensed) > 1) + [pair for pair in signatures.confused if {*pair} <= {*group}]
 
 
 def _alike(signatures: Iterable[tuple[str, tuple[int, ...]]]) -> list[list[str]]:

@@ -20,6 +20,8 @@ class Links:
         self.mode_index = {name: at for at, name in enumerate(modes)}
         self.monitor_index = {name: at for at, name in enumerate(monitors)}
         self.prior = np.array([mode.prior for mode in modes.values()])
+        self.rate = np.array([mode.onset_rate for mode in modes.values()])
+        self.has_rate = np.array([mode.rate is not None for mode in modes.values()])
         self.false_alarm = np.array([monitor.false_alarm for monitor in monitors.values()])
         self.cost = np.array([monitor.cost for monitor in monitors.values()])
         triples = [

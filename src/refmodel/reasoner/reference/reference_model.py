@@ -1,6 +1,7 @@
 """An expert's model of failure modes and the monitors that detect them."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from importlib.resources import files as package_files
 from pathlib import Path
 from typing import Any
@@ -10,25 +11,25 @@ import pandas as pd
 from pydantic import ValidationError
 
 from refmodel import files
-from refmodel.data.columns import Column, as_numbers
+from refmodel.data.columns import as_numbers
 from refmodel.data.fleet import Fleet
-from refmodel.data.indicators.indicators import Indicators
+from refmodel.data.indicators.indicators import Evidence, Indicators, sensor_behind
 from refmodel.data.io.tables import Source
 from refmodel.data.timeline import Memory
-from refmodel.errors import ImpossibleEvidence, InputError, located
-from refmodel.models.diagnosis import Diagnosis
+from refmodel.errors import ImpossibleEvidence, InputError, located, note
 from refmodel.models.reference import ReferenceSpec
 from refmodel.models.storage import yaml_file
-from refmodel.names import choose, key, listing, suggestion
+from refmodel.names import choose, find, key, listing, suggestion
 from refmodel.reasoner.export import exchange
-from refmodel.reasoner.reference import analysis, reports, table_diagnosis
+from refmodel.reasoner.reference import analysis, reports
 from refmodel.reasoner.reference.baseline_file import BASELINE, load_baseline, save_baseline
 from refmodel.reasoner.reference.inference import infer
 from refmodel.reasoner.reference.links import INDICTS, SILENT, Links
-from refmodel.reasoner.reference.matrix import matrix_content
+from refmodel.reasoner.reference.matrix import matrix_content, signatures_content
 from refmodel.reasoner.reference.nodes import reference_nodes
+from refmodel.reasoner.reference.on_board import OnBoard
 from refmodel.reasoner.reference.result import Result
-from refmodel.reasoner.reference.w_algorithm import WReasoner
+from refmodel.reasoner.reference.signature_analysis import analyze_signatures
 
 YAML_ENDINGS = (".yaml", ".yml")
 MATRIX_ENDINGS = (".csv", ".tsv", ".xlsx")
@@ -42,7 +43,7 @@ class ReferenceModel:
     Parameters
     ----------
     spec : The checked content of the model's file.
-    indicators : The baseline that gives thresholds on NAME_drift and NAME_residual their meaning.
+    baseline : A healthy fleet's readings, noise and wear, which signatures need, as do thresholds on NAME_drift.
 
     Examples
     --------
@@ -52,8 +53,9 @@ class ReferenceModel:
     'hpt'
     """
 
-    def __init__(self, spec: ReferenceSpec, indicators: Indicators | None = None) -> None:
-        self.spec, self.indicators = spec, indicators
+    def __init__(self, spec: ReferenceSpec, baseline: Indicators | None = None) -> None:
+        self.spec, self.baseline = spec, baseline
+        self.indicators = baseline.with_signatures(spec.failure_modes) if baseline and spec.signatures else baseline
         self.links = Links(spec.failure_modes, spec.monitors)
         self._by_key = {key(name): name for name in spec.monitors}
 
@@ -103,6 +105,23 @@ class ReferenceModel:
             return cls.from_dict(content)
 
     @classmethod
+    def from_signatures(
+        cls, source: Source, kind: str = "percent", prior: float = 0.001, encoding: str = "utf-8"
+    ) -> "ReferenceModel":
+        """From a maker's table of signatures, with failure modes down and sensors across.
+
+        Parameters
+        ----------
+        source : A DataFrame, or a CSV or xlsx file.
+        kind : What its numbers are: "percent" of the reading, "absolute" in the sensor's units, or a "sign" alone.
+        prior : Of each mode, unless a column `prior` gives it.
+        encoding : Of a text file.
+        """
+        content = signatures_content(source, kind, prior, encoding)
+        with located("the table" if isinstance(source, pd.DataFrame) else source):
+            return cls.from_dict(content)
+
+    @classmethod
     def turbofan(cls) -> "ReferenceModel":
         """The illustrative model of the built-in, simulated fleet."""
         return cls(yaml_file.parse(turbofan_text(), ReferenceSpec, "turbofan.yaml"))
@@ -110,8 +129,8 @@ class ReferenceModel:
     def save(self, path: files.PathLike) -> None:
         """Write the model to `path` as YAML, with its baseline beside it if it has one."""
         content = {"format": self.spec.format} | self.spec.model_dump(exclude_defaults=True, exclude={BASELINE})
-        if self.indicators:
-            content[BASELINE] = save_baseline(self.indicators, path)
+        if self.baseline:
+            content[BASELINE] = save_baseline(self.baseline, path)
         files.write_text(path, yaml_file.dump(content))
 
     def with_priors(self, rates: Mapping[str, float] | None) -> "ReferenceModel":
@@ -120,8 +139,13 @@ class ReferenceModel:
             return self
         content = self.spec.model_dump(exclude_defaults=True)
         for name, rate in rates.items():
-            content["failure_modes"][choose(name, self.links.modes, "failure mode")]["prior"] = rate
-        return ReferenceModel(self.from_dict(content).spec, self.indicators)
+            mode = content["failure_modes"][
+                name if name in self.links.mode_index else choose(name, self.links.modes, "failure mode")
+            ]
+            if "rate" in mode and mode["prior"]:  # A mode that is twice as common begins twice as often.
+                mode["rate"] = min(mode["rate"] * rate / mode["prior"], 1)
+            mode["prior"] = rate
+        return ReferenceModel(self.from_dict(content).spec, self.baseline)
 
     def reason(self, evidence: Mapping[str, Any], method: str = "noisy-or", *, strict: bool = False) -> Result:
         """Each mode's probability from one flight's reports.
@@ -144,8 +168,8 @@ class ReferenceModel:
         by_mode = pd.Series(probabilities[1:], pd.Index(self.links.modes, name="failure_mode"), name="probability")
         return Result(by_mode, float(probabilities[0]), bool(approximate), self.links, states[0], strict)
 
-    def on_board(self, strict: bool = False) -> WReasoner:
-        """A W-algorithm reasoner that takes reports one at a time.
+    def on_board(self, strict: bool = False) -> OnBoard:
+        """A W-algorithm reasoner that takes reports one at a time. Its `next_flight` carries them over.
 
         Parameters
         ----------
@@ -157,38 +181,73 @@ class ReferenceModel:
         >>> sorted(group.ranking)
         ['hpc', 'hpt']
         """
-        return WReasoner(self.links, strict)
+        return OnBoard(self.spec.monitors, self.links, strict)
 
-    def diagnose(
-        self, fleet: Fleet, method: str = "noisy-or", strict: bool = False, memory: Memory | None = None
-    ) -> Diagnosis:
-        """Every flight's diagnosis as arrays. `refmodel.diagnose` gives a table, and explains the options."""
-        spans = fleet.spans(memory)
-        return table_diagnosis.diagnose_states(
-            self.links, self.states(fleet, memory), fleet.stamp, spans, method, strict
-        )
+    @property
+    def tracked_modes(self) -> tuple[str, ...]:
+        """The modes whose signatures the health tracker follows."""
+        health = self.indicators and self.indicators.health
+        return health.signatures.names if health and self.spec.signatures else ()
 
-    def states(self, fleet: Fleet, memory: Memory | None = None) -> np.ndarray:
-        """Flights x monitors, as reported."""
+    def evidence(self, flights: Fleet | Evidence, memory: Memory | None = None) -> Evidence:
+        """The flights against this model's own baseline. Evidence that is so already is not worked out again."""
+        if isinstance(flights, Evidence) and flights.indicators is self.indicators:
+            return flights
+        fleet = flights.flights if isinstance(flights, Evidence) else flights
+        return (self.indicators or Indicators(fleet.roles)).read(fleet, memory)
+
+    def states(self, evidence: Evidence, signatures: bool = True) -> reports.MonitorStates:
+        """The monitors' states. Where `signatures` are used, a threshold that only repeats them is silent."""
+        fleet, tracked = evidence.flights, self.tracked_modes if signatures else ()
         with located(fleet.source):
-            if self.indicators is None and (wanted := self.needs_baseline(fleet)):
-                raise InputError(
-                    f"{listing(wanted)} must be measured against a baseline. Run `learn --reference` first."
-                )
-            return reports.table_states(self.spec.monitors, self.columns(fleet, memory), fleet.row)
+            self._check_baseline(fleet, signatures)
+            watching = any(monitor.when for monitor in self.spec.monitors.values())
+            columns = (evidence.derived() if watching else {}) | fleet.columns()
+            found = reports.table_states(self.spec.monitors, columns, fleet.row)
+            if not tracked and len(found.absent) == len(self.links.monitors) - len(self.links.compounds):
+                sensors = dict.fromkeys(sensor for own in self.spec.signatures.values() for sensor in own)
+                wanted = listing([*found.absent, *sensors])
+                raise InputError(f"no column feeds any monitor or signature. The model looks for: {wanted}.")
+        if found.absent:
+            note(f"No column feeds these monitors, so they read unknown: {listing(found.absent)}.")
+        if tracked:
+            found.states[:, [self.links.monitor_index[name] for name in self.superseded]] = SILENT
+        return found
 
-    def columns(self, fleet: Fleet, memory: Memory | None = None) -> dict[str, Column]:
-        """The fleet's own columns, and the indicators that the baseline derives from them."""
-        if self.indicators is None:
-            return fleet.columns()
-        return self.indicators.read(fleet, memory).derived() | fleet.columns()
+    @cached_property
+    def superseded(self) -> list[str]:
+        """The thresholds on tracked sensors whose modes all have signatures. They would count a drift twice."""
+        sensors = self.indicators.roles.sensors if self.indicators else ()
+        return [
+            name
+            for name, monitor in self.spec.monitors.items()
+            if monitor.when and sensor_behind(monitor.when.indicator, sensors)
+            if monitor.detects and monitor.detects.keys() <= set(self.tracked_modes)
+        ]
 
-    def needs_baseline(self, fleet: Fleet) -> list[str]:
-        """The thresholds' indicators that this fleet lacks, but that a baseline would give."""
-        present = set(map(key, fleet.columns()))
-        derived = {key(f"{name}_{kind}") for name in fleet.roles.sensors for kind in ("drift", "residual")} - present
+    def needs_baseline(self, fleet: Fleet, signatures: bool = True) -> list[str]:
+        """What this fleet's sensors would give only against a baseline: thresholds' indicators, and signatures."""
+        present, sensors = set(map(key, fleet.columns())), fleet.roles.sensors
         watched = (m.when.indicator for name, m in self.spec.monitors.items() if m.when and key(name) not in present)
-        return list(dict.fromkeys(name for name in watched if key(name) in derived))
+        wanted = [name for name in watched if key(name) not in present and sensor_behind(name, sensors)]
+        moved = (sensor for own in self.spec.signatures.values() for sensor in own if find(sensor, sensors))
+        return list(dict.fromkeys([*wanted, *(moved if signatures and fleet.tracked else ())]))
+
+    def _check_baseline(self, fleet: Fleet, signatures: bool) -> None:
+        if self.indicators is None and (wanted := self.needs_baseline(fleet, signatures)):
+            raise InputError(
+                f"{listing(wanted)} must be measured against a baseline, which is learned from other engines. "
+                "Give more engines, or run `learn FLEET --label none --reference MODEL.yaml` first."
+            )
+        if not (signatures and self.spec.signatures):
+            return
+        sensors = self.indicators.roles.sensors if self.indicators else ()
+        if self.indicators and not self.indicators.health:
+            raise InputError("signatures need engines with several flights each. Check --unit and --cycle.")
+        if lacking := {name: None for own in self.spec.signatures.values() for name in own if not find(name, sensors)}:
+            blind = [mode for mode in self.spec.signatures if mode not in self.tracked_modes]
+            lost = f" That leaves no signature for {listing(blind)}." if blind else ""
+            note(f"Signatures name {listing(lacking)}, which are not among the sensors, and are left out.{lost}")
 
     @property
     def state_columns(self) -> list[str]:
@@ -197,7 +256,7 @@ class ReferenceModel:
 
     def analyze(self, seed: int = 0) -> analysis.Analysis:
         """What the model can detect and isolate, from flights simulated under it with this `seed`."""
-        return analysis.analyze(self.links, seed)
+        return analysis.analyze(self.links, analyze_signatures(self.spec, self.indicators), seed)
 
     def to_pgmpy(self, method: str = "noisy-or") -> Any:
         """As a pgmpy network: a node per mode if `method` is "noisy-or", or one node `fault` if it is "nb"."""

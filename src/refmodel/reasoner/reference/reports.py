@@ -1,16 +1,20 @@
 """Monitor states, as people type them and as thresholds give them."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from refmodel.data.columns import Column, Columns, as_numbers
+from refmodel.data.indicators.constants import BLOCK, RUN
 from refmodel.data.io.cells import EMPTY
-from refmodel.errors import CellError, InputError, note
+from refmodel.data.timeline import Timeline
+from refmodel.errors import CellError, InputError
 from refmodel.models.reference import Monitor, Threshold
-from refmodel.names import key, listing
-from refmodel.reasoner.reference.links import EXONERATES, INDICTS, SILENT
+from refmodel.names import key
+from refmodel.reasoner.reference.links import EXONERATES, INDICTS, SILENT, Links
 
 _STATES = dict.fromkeys(("1", "fail", "failed", "true", "yes", "indicts", "indict"), INDICTS)
 _STATES |= dict.fromkeys(("0", "pass", "passed", "false", "no", "ok", "exonerates", "exonerate"), EXONERATES)
@@ -18,8 +22,12 @@ _STATES |= dict.fromkeys(("-1", "unknown", "none", *EMPTY), SILENT)
 _REMEDY = "Use 1 or fail, 0 or pass, and -1, unknown or nothing."
 
 
+def spelt_state(value: object) -> int | None:
+    return _STATES.get(key(value).removesuffix(".0"))
+
+
 def state_of(value: object, monitor: str) -> int:
-    state = _STATES.get(key(value).removesuffix(".0"))
+    state = spelt_state(value)
     if state is None:
         raise InputError(f"{value!r} is not a state of the monitor {monitor!r}. {_REMEDY}")
     return state
@@ -36,22 +44,68 @@ def reads_own_column(name: str, monitor: Monitor) -> bool:
     return monitor.when is None or key(monitor.when.indicator) != key(name)
 
 
-def table_states(monitors: Mapping[str, Monitor], columns: Columns, rows: np.ndarray) -> np.ndarray:
-    """Flights x monitors: from the column of a monitor's name, or else from its threshold."""
+class MonitorStates(NamedTuple):
+    states: np.ndarray  # Flights x monitors, as reported.
+    readings: dict[int, np.ndarray]  # Behind each threshold, by the monitor's position.
+    absent: list[str]  # The columns that were looked for in vain.
+
+
+@dataclass(frozen=True)
+class Reports:
+    """The monitors' effective states over some flights, and how much each report counts."""
+
+    states: np.ndarray  # Flights x monitors.
+    in_runs: np.ndarray  # The monitors whose reports do not count in full,
+    weight: np.ndarray  # and flights x those monitors.
+
+    @staticmethod
+    def of(links: Links, reported: MonitorStates, engines: Timeline) -> "Reports":
+        states, readings, _ = reported
+        weight = {at: _news_in(values, states[:, at], engines, at) for at, values in readings.items()}
+        for compound, (members, _) in links.compounds.items():
+            if weight.keys() >= set(members):
+                weight[compound] = np.max([weight[member] for member in members], axis=0)
+        columns = np.array([*weight.values()]).reshape(len(weight), len(states)).T
+        return Reports(links.effective(states), np.array([*weight], int), columns)
+
+    def weights(self, rows: np.ndarray) -> np.ndarray:
+        """Rows x monitors."""
+        weights = np.ones((len(rows), self.states.shape[1]))
+        weights[:, self.in_runs] = self.weight[rows]
+        return weights
+
+
+def _news_in(values: np.ndarray, states: np.ndarray, engines: Timeline, monitor: int) -> np.ndarray:
+    """A threshold's report is news in so far as its indicator has moved since the last one.
+
+    The step is set against the difference between any two readings on which this engine passed. For mere noise
+    the two are alike. An indicator that wanders slowly repeats its last report, right or wrong.
+    """
+    known, passed = states != SILENT, states == EXONERATES
+    earlier = engines.previous(f"{monitor} before", engines.hold(f"{monitor} last", values, known))
+    # Sums are taken around the first reading, so that a large one loses no digits.
+    centred = np.where(passed, values - engines.hold(f"{monitor} first", values, known & np.isnan(earlier)), 0)
+    powers = np.column_stack([passed, centred, centred**2])
+    count, total, squares = (engines.total(f"{monitor} passed", powers) - powers).T
+    variance = np.where(count >= RUN, (squares - total**2 / count.clip(1)) / (count - 1).clip(1), np.inf)
+    return np.nan_to_num((values - earlier) ** 2 / (2 * variance.clip(0) + 1e-200), nan=1).clip(1 / BLOCK, 1)
+
+
+def table_states(monitors: Mapping[str, Monitor], columns: Columns, rows: np.ndarray) -> MonitorStates:
+    """From the column of a monitor's name, or else from its threshold."""
     by_key = {key(name): column for name, column in columns.items()}
-    states, absent = np.full((len(monitors), len(rows)), SILENT, np.int8), []
+    states, readings, absent = np.full((len(monitors), len(rows)), SILENT, np.int8), {}, []
     for at, (name, monitor) in enumerate(monitors.items()):
         if key(name) in by_key and reads_own_column(name, monitor):
             states[at] = _typed_states(name, by_key[key(name)], rows)
+            if monitor.when:
+                readings[at] = states[at].astype(float)
         elif monitor.when and key(monitor.when.indicator) in by_key:
-            states[at] = past(monitor.when, as_numbers(monitor.when.indicator, by_key[key(monitor.when.indicator)]))
+            readings[at] = as_numbers(monitor.when.indicator, by_key[key(monitor.when.indicator)])
+            states[at] = past(monitor.when, readings[at])
         elif not monitor.members:
             absent.append(f"{name} (or {monitor.when.indicator})" if monitor.when else name)
-    if len(absent) == sum(not monitor.members for monitor in monitors.values()):
-        raise InputError(f"no column feeds any monitor. The model looks for: {listing(absent)}.")
-    if absent:
-        note(f"No column feeds these monitors, so they read unknown: {listing(absent)}.")
-    return np.ascontiguousarray(states.T)
+    return MonitorStates(np.ascontiguousarray(states.T), readings, absent)
 
 
 def _typed_states(name: str, column: Column, rows: np.ndarray) -> np.ndarray:

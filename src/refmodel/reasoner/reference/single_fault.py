@@ -37,5 +37,5 @@ def single_fault(links: Links, states: np.ndarray) -> np.ndarray:
             weights = np.exp(score - score.max(axis=0))
         result[block] = (weights / weights.sum(axis=0)).T
 
-    parallel.each(fill, parallel.blocks(len(states), max(2**18 // states.shape[1], 64)), 8 * states.size)
+    parallel.each(fill, parallel.blocks(len(states), max(2**18 // (states.shape[1] + 1), 64)), 8 * states.size)
     return result

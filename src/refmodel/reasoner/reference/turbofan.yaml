@@ -1,15 +1,48 @@
 # An illustrative model for the built-in, simulated fleet. It describes no real engine.
-# NAME_drift is a sensor's distance from where this engine would read if it were healthy.
-format: 1
+# A signature says how a gas-path fault moves the sensors. A monitor says how often a test trips for each fault.
+format: 2
 description: Illustrative turbofan at cruise
-
 failure_modes:
-  fan: {prior: 0.02, description: Loss of fan efficiency and flow}
-  hpc: {prior: 0.02, description: Loss of high-pressure compressor efficiency and flow}
-  hpt: {prior: 0.02, description: High-pressure turbine erosion}
-
+  fan:
+    description: Loss of fan efficiency and flow
+    prior: 0.02  # P(present on an engine's first flight)
+    rate: 0.0005  # P(it begins on any later one)
+    signature: {SmFan: 11%, SmLPC: -2.6%, Wf: -2.8%, Nc: -0.12%}  # Flow loss moves the map, so a margin can rise.
+  hpc:
+    description: Loss of high-pressure compressor efficiency and flow
+    prior: 0.02
+    rate: 0.0005
+    signature: {SmFan: -1.1%, SmLPC: -43%, SmHPC: 13%, Wf: 2.8%, T48: 2.8%, T50: 3%, Nc: 0.1%}
+  hpt:
+    description: High-pressure turbine erosion
+    prior: 0.02
+    rate: 0.0005
+    signature: {SmFan: -1.2%, SmLPC: -56%, SmHPC: 11%, Wf: 3.3%, T48: 3.7%, T50: 4%, Nc: -0.78%}
+  # These move no gas-path sensor. Only their monitors can find them.
+  oil_leak: {prior: 0.003}
+  oil_filter_clogged: {prior: 0.003}
+  bearing_spall: {prior: 0.002}
 monitors:
-  fan_margin_high:  # Flow loss moves the whole map, so a margin can rise.
+  # System monitors report pass or fail, each in a column of its name. The built-in fleet has none of these columns.
+  oil_pressure_low:
+    false_alarm: 0.01
+    detects: {oil_leak: 0.4, oil_filter_clogged: 0.5}
+  oil_level_low:
+    false_alarm: 0.01
+    detects: {oil_leak: 0.7}
+  oil_filter_bypass:
+    false_alarm: 0.005
+    detects: {oil_filter_clogged: 0.6, bearing_spall: 0.1}
+  vibration_high:
+    false_alarm: 0.01
+    detects: {fan: 0.1, bearing_spall: 0.5}
+  chip_detector:
+    false_alarm: 0.002
+    detects: {bearing_spall: 0.4}
+    cost: 5
+  # Thresholds let one flight be judged alone. Over many flights the signatures say the same better, and speak for them.
+  # NAME_drift is a sensor's distance from where this engine would read if it were healthy.
+  fan_margin_high:
     when: {indicator: SmFan_drift, above: 0.7}
     false_alarm: 0.01
     detects: {fan: 0.85}

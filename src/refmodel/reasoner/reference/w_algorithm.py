@@ -32,6 +32,7 @@ class WReasoner:
 
     def __init__(self, links: Links, strict: bool = False) -> None:
         self.links, self.strict = links, strict
+        self.prior = links.prior  # Each mode's probability before this flight's reports.
         self._reported: dict[int, int] = {}
         self._states: dict[int, int] = {}  # With compound monitors speaking for their members.
         self._indicting: set[int] = set()
@@ -91,7 +92,7 @@ class WReasoner:
         """
         links, standing, support = self.links, {}, {}
         for mode in sorted({mode for at in self._indicting for mode in links.mode[links.of(at)].tolist()}):
-            own, prior = links.by_mode[mode], links.prior[mode]
+            own, prior = links.by_mode[mode], self.prior[mode]
             monitors = links.monitor[own].tolist()
             states = [self._states.get(at, SILENT) for at in monitors]
             reports = list(zip(monitors, states, links.weights[states, own].tolist(), strict=True))

@@ -11,10 +11,11 @@ from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.resolver import VersionedResolver
 
 from refmodel.errors import InputError
-from refmodel.models.proposals import Proposal, Proposals
+from refmodel.models.proposals import AnyChange, ModeChange, Proposal, Proposals
 from refmodel.models.reference import ReferenceSpec
 from refmodel.models.storage import yaml_file
-from refmodel.reasoner.review.labelled_flights import revised
+from refmodel.names import key
+from refmodel.reasoner.review.edits import check_conflicts, in_full, in_order, revised
 
 
 class _AllText(VersionedResolver):
@@ -29,22 +30,26 @@ class _AllText(VersionedResolver):
 class Applied:
     text: str
     accepted: list[Proposal]
+    has_baseline: bool
 
 
 def apply(text: str, source: object, proposals: Proposals, everything: bool = False, baseline: str = "") -> Applied:
-    """`everything` also takes the proposals still open. `baseline` names the file beside the new model."""
+    """`everything` also takes the proposals still open. `baseline` names a file that the new model may need."""
     spec = yaml_file.parse(text, ReferenceSpec, source)
     if spec.fingerprint() != proposals.model:
         raise InputError(f"these proposals were made for another version of {source}. Run `review` on this one.")
     accepted = [p for p in proposals.proposals if p.decision == "accept" or (everything and p.decision == "open")]
     rejected = [p.id for p in proposals.proposals if p.decision == "reject"]
-    # False alarms go first, so that a detection is held against the new one.
-    changes = [p.change for p in sorted(accepted, key=lambda proposal: proposal.kind != "false alarm")]
+    check_conflicts(accepted)
+    log, expected = [], spec
     try:
-        monitors = {name: monitor.model_dump(exclude_defaults=True) for name, monitor in revised(spec, changes).items()}
-        expected = ReferenceSpec.model_validate({"failure_modes": spec.failure_modes, "monitors": monitors})
+        for proposal in in_order(accepted):
+            log.append(f"{in_full(expected, proposal)} [review of {proposals.data}]")
+            expected = revised(expected, [proposal])
+        expected = ReferenceSpec.model_validate(expected.model_dump(exclude_defaults=True))
     except ValidationError as error:
         raise InputError(f"the accepted proposals give an invalid model: {yaml_file.describe(error)[1]}") from None
+
     editor = YAML()
     editor.Resolver, editor.preserve_quotes, editor.width = _AllText, True, 10_000
     indent = next((len(line) - len(line.lstrip()) for line in text.splitlines() if line[:1] == " " and line.strip()), 2)
@@ -53,9 +58,12 @@ def apply(text: str, source: object, proposals: Proposals, everything: bool = Fa
     if document.fa.flow_style():  # JSON would come back as a single line.
         for node in (document, *(value for value in document.values() if isinstance(value, CommentedMap))):
             node.fa.set_block_style()
-    old = {name: monitor.model_dump(exclude_defaults=True) for name, monitor in spec.monitors.items()}
-    _update(document, {"monitors": old}, {"monitors": monitors}, 0)
-    log = [f"{proposal.says} [review of {proposals.data}]" for proposal in accepted]
+    old, new = (
+        own.model_dump(include={"failure_modes", "monitors"}, exclude_defaults=True) for own in (spec, expected)
+    )
+    _update(document, old, new, 0)
+    if old["failure_modes"] != new["failure_modes"] and spec.format < yaml_file.FORMAT:
+        document[_slot(document, "format")] = str(yaml_file.FORMAT)
     for field, entries in (
         ("changes", log),
         ("rejected", [name for name in rejected if name not in spec.rejected]),
@@ -64,6 +72,8 @@ def apply(text: str, source: object, proposals: Proposals, everything: bool = Fa
             slot = _slot(document, field)
             document[slot] = document.get(slot) or []
             document[slot].extend(entries)
+    if not (spec.baseline or any(_needs_baseline(proposal.change) for proposal in accepted)):
+        baseline = ""
     if baseline and baseline != spec.baseline:
         document.pop(_slot(document, "baseline"), None)
         document.insert(1, "baseline", baseline)
@@ -71,7 +81,14 @@ def apply(text: str, source: object, proposals: Proposals, everything: bool = Fa
     editor.dump(document, written)
     if yaml_file.parse(written.getvalue(), ReferenceSpec, source).fingerprint() != expected.fingerprint():
         raise InputError(f"{source} shares values through YAML aliases in a way that cannot be edited. Spell them out.")
-    return Applied(written.getvalue(), accepted)
+    return Applied(written.getvalue(), accepted, bool(baseline))
+
+
+def _needs_baseline(change: AnyChange) -> bool:
+    """Whether its numbers were measured against the review's baseline."""
+    if isinstance(change, ModeChange):
+        return bool(change.signature)
+    return bool(change.when and key(change.when.indicator).endswith(("_drift", "_residual")))
 
 
 def _slot(node: Mapping[str, Any], name: str) -> str:

@@ -35,6 +35,8 @@ def compound_monitors(spec: ReferenceSpec, labelled: LabelledFlights, made: list
     taken |= {member for monitor in spec.monitors.values() for member in monitor.members}
     taken |= {n for n, monitor in spec.monitors.items() if any(spec.failure_modes[m].pinned for m in monitor.detects)}
     taken |= {change.monitor for change in made if change.when}
+    if sum((states != SILENT).any() for states in labelled.reports.values()) < 2:
+        return
     made = list(made)
     for first, second, gain in sorted(monitor_tan(spec, labelled).forest.edges, key=lambda edge: -edge[2]):
         pair = sorted((first, second), key=list(spec.monitors).index)

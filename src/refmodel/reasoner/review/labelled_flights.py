@@ -1,4 +1,4 @@
-"""Labelled flights as a review sees them, and how well a model does on them."""
+"""Labelled flights as a review sees them, and a quick reading by which to search for proposals."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -11,8 +11,7 @@ from refmodel.names import key
 from refmodel.reasoner.reference.links import SILENT, Links
 from refmodel.reasoner.reference.reports import past
 from refmodel.reasoner.reference.single_fault import single_fault
-
-_CONTENDER = 0.1  # Of the leading mode's probability.
+from refmodel.reasoner.review.edits import revised_monitors
 
 
 @dataclass(frozen=True)
@@ -40,27 +39,11 @@ class LabelledFlights:
         return states.T
 
 
-def revised(spec: ReferenceSpec, changes: Iterable[Change]) -> dict[str, Monitor]:
-    monitors = dict(spec.monitors)
-    for change in changes:
-        monitors[change.monitor] = Monitor.model_validate(change.made_to(monitors.get(change.monitor)))
-    return monitors
-
-
 def posterior(spec: ReferenceSpec, changes: Iterable[Change], labelled: LabelledFlights) -> np.ndarray:
     """Flights x (nominal, modes): the naive Bayes reading after some changes. Impossible evidence gives all zeros."""
-    monitors = revised(spec, changes)
+    monitors = revised_monitors(spec, changes)
     links = Links(spec.failure_modes, monitors)
     return np.nan_to_num(single_fault(links, links.effective(labelled.states(spec, monitors))))
-
-
-def outcomes(probabilities: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Sums over flights, in the order of `Scores`: right, false positive, false negative, contending modes."""
-    verdict = np.where(probabilities.any(axis=1), probabilities.argmax(axis=1), -1)
-    faulty = labels > 0
-    modes = probabilities[faulty, 1:]
-    contending = np.sum(modes >= _CONTENDER * modes.max(axis=1, keepdims=True))
-    return np.array([np.sum(verdict == labels), np.sum(verdict[~faulty] > 0), np.sum(verdict[faulty] == 0), contending])
 
 
 def log_score(probabilities: np.ndarray, labelled: LabelledFlights) -> np.ndarray:

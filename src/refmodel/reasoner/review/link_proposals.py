@@ -9,19 +9,14 @@ from scipy.stats import false_discovery_control
 
 from refmodel.models.proposals import Change, Count, Kind, Proposal
 from refmodel.models.reference import NOMINAL, ReferenceSpec
+from refmodel.reasoner.reference.learned_content import LEAST_LINK, rounded
 from refmodel.reasoner.reference.links import Links
 from refmodel.reasoner.review.labelled_flights import LabelledFlights
 from refmodel.reasoner.review.rates import Rates
 
 EXPERT_FLIGHTS = 20  # What the expert's value is worth against the data.
 FALSE_DISCOVERIES = 0.02
-_LEAST_LINK = 0.05  # Detection above the false alarm.
 _LEAST_SHIFT = 0.25  # In log-odds, for a refinement to be worth the expert's time.
-
-
-def rounded(probability: float) -> float:
-    """Three digits, and never a certainty."""
-    return float(np.clip(float(f"{probability:.3g}"), 1e-5, 0.999))
 
 
 def _at_least(rates: Rates, rate: np.ndarray) -> np.ndarray:
@@ -64,13 +59,13 @@ def propose_links(spec: ReferenceSpec, labelled: LabelledFlights, settled: set[s
     free &= rates.flights > 0
     faults = np.arange(len(classes))[:, None] > 0
     missing = _discoveries(_at_least(rates, ceiling), free & faults & ~linked) & (
-        refined > np.maximum(alarm, links.false_alarm) + _LEAST_LINK / 2
+        refined > np.maximum(alarm, links.false_alarm) + LEAST_LINK / 2
     )
-    missing &= rates.rate > alarm + _LEAST_LINK
+    missing &= rates.rate > alarm + LEAST_LINK
     two_sided = 2 * np.minimum(_at_least(rates, believed), _at_most(rates, believed))
     odds = [np.log(p.clip(1e-6) / (1 - p).clip(1e-6)) for p in (refined, believed)]
     wrong = _discoveries(two_sided, free & (linked | ~faults)) & (np.abs(odds[0] - odds[1]) > _LEAST_SHIFT)
-    absent = wrong & linked & (_at_least(rates, ceiling) > 0.05) & (_at_most(rates, alarm + 2 * _LEAST_LINK) < 0.1)
+    absent = wrong & linked & (_at_least(rates, ceiling) > 0.05) & (_at_most(rates, alarm + 2 * LEAST_LINK) < 0.1)
     for at, label in np.argwhere((missing | wrong).T).tolist():
         name = links.monitors[at]
         mode = classes[label]
@@ -93,6 +88,11 @@ def propose_links(spec: ReferenceSpec, labelled: LabelledFlights, settled: set[s
         else:
             kind = "detection"
             says = f"{seen}. Change its detection from {old:g} to {value:g}."
+        if kind != "remove link":
+            says += (
+                f" That blends the model's {old:g}, which counts as {EXPERT_FLIGHTS} flights, with these, which count "
+                f"as {rates.effective[label, at]:,.0f} independent ones."
+            )
         counts = {classes[c]: rates.count(c, at) for c in (label, 0)}
         yield Proposal(
             id=f"{kind}: {name} / {mode}",
@@ -111,7 +111,7 @@ def fit_monitor(
     rates = Rates.of(states[:, None], labelled, len(classes))
     alarm = (rates.indicted[0, 0] + 0.5) / (rates.flights[0, 0] + 1)
     detection = ((rates.rate * rates.effective + alarm) / (rates.effective + 1))[:, 0]
-    real = (_at_least(rates, np.array(alarm))[:, 0] < 0.01) & (detection > alarm + _LEAST_LINK / 2)
+    real = (_at_least(rates, np.array(alarm))[:, 0] < 0.01) & (detection > alarm + LEAST_LINK / 2)
     modes = [(c, name) for c, name in enumerate(classes) if c and real[c] and not spec.failure_modes[name].pinned]
     probabilities = {
         "false_alarm": rounded(alarm),

@@ -1,5 +1,6 @@
 """Proposals of thresholds and of new monitors. Each must make the reasoner better on most engines."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -16,10 +17,8 @@ from refmodel.reasoner.review.link_proposals import EXPERT_FLIGHTS, fit_monitor
 from refmodel.reasoner.tan.bins import xlogx
 
 _MOST_NEW = 8  # Monitors in one review, so that an expert can weigh each.
-_MOST_CANDIDATES, _MOST_FLIGHTS = (
-    300,
-    3000,
-)  # These bound the search for the next one; it is then tested on all flights.
+# These bound the search for the next one; it is then tested on all flights.
+_MOST_CANDIDATES, _MOST_FLIGHTS = 300, 3000
 _LEAST_GAIN = 0.004  # Nats per flight.
 # The quantiles of an indicator that are tried as its threshold.
 _LEVELS = np.concatenate([[0.005, 0.01, 0.02], np.linspace(0.05, 0.95, 31), [0.98, 0.99, 0.995]])
@@ -72,10 +71,10 @@ def _cuts(indicator: str, values: np.ndarray, labels: np.ndarray, classes: int) 
     return cuts
 
 
-def threshold_proposals(spec: ReferenceSpec, labelled: LabelledFlights) -> Iterator[Proposal]:
+def threshold_proposals(spec: ReferenceSpec, labelled: LabelledFlights, settled: set[str]) -> Iterator[Proposal]:
     """A moved threshold changes how often a monitor indicts, so its probabilities move with it."""
     classes = len(spec.failure_modes) + 1
-    members = {m for monitor in spec.monitors.values() for m in monitor.members}
+    members = settled | {m for monitor in spec.monitors.values() for m in monitor.members}
     for name, monitor in spec.monitors.items():
         old = monitor.when
         values = labelled.reading(monitor.when.indicator) if monitor.when else None
@@ -107,7 +106,9 @@ def threshold_proposals(spec: ReferenceSpec, labelled: LabelledFlights) -> Itera
                 mode for mode in monitor.detects if mode not in probabilities["detects"] and _seen(spec, mode, labelled)
             ]
             says = (
-                f"{name} tells the classes apart better at {new} than at {was:g}. Move it, and refit its probabilities."
+                f"{name} tells the classes apart better at {new} than at {was:g}. The flights alone would put it at "
+                f"{best:g}; the model's value counts as {EXPERT_FLIGHTS / 2:g} faulty engines against their {engines}. "
+                "Move it, and count its probabilities afresh."
             )
             change = Change(monitor=name, when=new, unlink=unlink, **probabilities)
             yield Proposal(id=f"threshold: {name}", kind="threshold", says=says, change=change, counts=counts)
@@ -137,10 +138,12 @@ def new_monitors(spec: ReferenceSpec, labelled: LabelledFlights, made: list[Chan
         for c in _cuts(name, v, labelled.labels, classes)
     ]
     indicators = len({_monitor_name(cut.threshold) for cut in cuts})
+    # A sensor's reading, residual and drift are near copies, so a refusal of one stands for all three.
+    refused = {_sensor_and_side(name.removeprefix("new monitor: ")) for name in spec.rejected}
     cuts = [
         cut
         for cut in cuts
-        if f"new monitor: {_monitor_name(cut.threshold)}" not in spec.rejected
+        if _sensor_and_side(_monitor_name(cut.threshold)) not in refused
         and not find(_monitor_name(cut.threshold), spec.monitors)
     ]
     rank_in_monitor = (
@@ -176,6 +179,10 @@ def new_monitors(spec: ReferenceSpec, labelled: LabelledFlights, made: list[Chan
         says = f"A monitor for {threshold} would detect {listing(change.detects)}. Add it as {change.monitor}."
         yield Proposal(id=f"new monitor: {change.monitor}", kind="new monitor", says=says, change=change, counts=counts)
         made.append(change)
+
+
+def _sensor_and_side(monitor: str) -> str:
+    return re.sub("_(drift|residual)(?=_(low|high)$)", "", key(monitor))
 
 
 def _monitor_name(threshold: Threshold) -> str:
