@@ -84,6 +84,17 @@ def fleet(seed, healthy, per_module, doubles=0, flights=400, dirt=1):
     return pd.concat(tables, ignore_index=True), pd.concat(truths, ignore_index=True), *logs
 
 
+def makers_table(seed):
+    """Each sensor's change in percent per unit of fault, each entry off by about 15%."""
+    points = np.tile(np.append([35_000, 0.79, 0.95], np.zeros(11)), (len(MODULES) + 1, 1))
+    for module in range(len(MODULES)):
+        flow = 0.75 if module > 2 else -1.5
+        points[module + 1, 4 + 2 * module : 6 + 2 * module] = 2 * np.array([-1, flow]) / np.hypot(1, flow)
+    healthy, *faulty = surface()(points)[:, 2:]
+    percent = 50 * (faulty / healthy - 1) * np.random.default_rng(seed).normal(1, 0.15, (len(MODULES), len(healthy)))
+    return pd.DataFrame(percent, pd.Index(MODULES, name="fault"), list(NOISE)[2:]).reset_index()
+
+
 def airline_scores(table, truth):
     """Per-flight results against the planted sizes, in percent. A fault is clear from its eleventh flight at size 1."""
     sizes, unit = truth[MODULES].to_numpy(), truth["unit"].to_numpy()

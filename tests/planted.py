@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from refmodel import (
+    ReferenceModel,
     Settings,
     diagnose,
     read_fleet,
@@ -160,3 +161,41 @@ def each_flight(flights, model, log=(), **options):
     events = pd.DataFrame(rows, columns=["unit", "cycle", "kind", "fault"]) if rows else None
     fleet = read_fleet(flights, like=model.roles, events=events)
     return diagnose(fleet, model, each_flight=True, **options).set_index("cycle")
+
+
+def lasting_reports(spec, engines, flights, seed, most=2):
+    """Reports drawn from a reference model, a fifth of them missing. Engine n gets n % (most + 1) lasting faults."""
+    rng, modes = np.random.default_rng(seed), list(spec["failure_modes"])
+    onset = np.full((engines, len(modes)), flights)
+    for engine, own in enumerate(onset):
+        count = engine % (most + 1)
+        own[rng.choice(len(modes), count, replace=False)] = rng.integers(flights // 2, size=count)
+    present = dict(zip(modes, (np.arange(flights)[:, None] >= onset[:, None]).reshape(-1, len(modes)).T, strict=True))
+    table = {"unit": np.repeat(np.arange(engines), flights), "cycle": np.tile(np.arange(flights) + 1, engines)}
+    for name, monitor in spec["monitors"].items():
+        sound = 1 - monitor["false_alarm"]
+        quiet = sound * np.prod([((1 - d) / sound) ** present[mode] for mode, d in monitor["detects"].items()], axis=0)
+        table[name] = np.where(rng.random(engines * flights) < 0.2, -1, rng.random(engines * flights) > quiet)
+    names = np.array(modes)
+    labels = ["+".join(sorted(names[row])) or "nominal" for row in np.column_stack([*present.values()])]
+    return pd.DataFrame(table | {"fault": labels})
+
+
+def by_reference(table, spec, events=None, **options):
+    model = ReferenceModel.from_dict(spec)
+    fleet = read_fleet(table, monitors=model.state_columns, learning=False, events=events)
+    return diagnose(fleet, model, each_flight=True, **options)
+
+
+def named(results):
+    """Each flight's faults, spelt as a label is."""
+    return results["faults"].map(lambda faults: "+".join(sorted(faults.split("+"))) or "nominal")
+
+
+def pump_spec(spelt=lambda change: change, **more):
+    """A reference model with the pumps' true signatures."""
+    modes = {
+        name: {"prior": 0.005, "signature": {s: spelt(c) for s, c in zip("abcdef", changes, strict=True) if c}}
+        for name, changes in SIGNATURES.items()
+    }
+    return {"failure_modes": modes | more.pop("modes", {}), **more}

@@ -46,9 +46,10 @@ def test_monitor_reports_as_typed(reasoner, states):
     Path("matrix.csv").write_text("mode,a,T2\nfan,1,0\nhpc,1,1\n")
     rows = [f"x;1;{fail};{passed}", f"y;1;{passed};{silent}", f"z;1;{passed};{fail}"]
     Path("reports.csv").write_text("\n".join(["Reports", "Unit;Cycle;A ;t2", *rows]))
-    found = printed_table(reasoner("diagnose reports.csv --model matrix.csv --format csv --each-flight"))
-    assert found["fault"].tolist() == ["fan", "nominal", "unknown"]
-    assert found["evidence"][2].startswith("impossible under the model")
+    for option, why in (("--each-alone", "impossible under the model"), ("", "unexplained: T2")):
+        found = printed_table(reasoner(f"diagnose reports.csv --model matrix.csv --format csv --each-flight {option}"))
+        assert found["fault"].tolist() == ["fan", "nominal", "unknown"]
+        assert found["evidence"][2].startswith(why)
 
 
 def test_what_is_new_and_the_exit_status(reasoner, flights):

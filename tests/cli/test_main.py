@@ -20,7 +20,7 @@ def test_help_loads_no_numeric_library():
     ("line", "message"),
     [
         ("diagnose absent.csv", "absent.csv: No such file"),
-        ("learn healthy.csv -o m.model --no-rul", "single class"),
+        ("evaluate healthy.csv", "single class"),
         ("diagnose narrow.csv --model fleet.model", "needs the column 'T48'"),
         ("diagnose flights.csv --model fleet.model --fault fam", "Did you mean 'fan'"),
         ("diagnose flights.csv --model fleet.model --method w", "needs a reference model"),

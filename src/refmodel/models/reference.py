@@ -14,12 +14,16 @@ from refmodel.names import key
 NOMINAL = "nominal"
 # Without a `rate`, an engine that was cleared of a mode is as likely as any other to have it so many flights later.
 FLIGHTS_TO_PRIOR = 25
+SCATTER_DIRECTIONS = 2  # A module loses efficiency and flow, in a mix that differs from engine to engine.
 
 
 class FailureMode(Entry):
     prior: Probability = Field(description="P(the mode is present on an engine's first flight).")
     rate: Probability | None = Field(None, description="P(it begins on any later flight).")
     signature: dict[str, Move] = Field({}, description="Each sensor's change at size 1: 0.7%, -21, up or down.")
+    scatter: list[dict[str, Move]] = Field(
+        [], max_length=SCATTER_DIRECTIONS, description="Ways in which faults differ: one standard deviation at size 1."
+    )
     limit: Annotated[Number, Field(gt=0)] | None = Field(None, description="The size at which life ends.")
     description: str = ""
     pinned: bool = Field(False, description="A review proposes no change to this mode or its links.")
@@ -40,8 +44,9 @@ class FailureMode(Entry):
     def _signature_moves(self) -> Self:
         if self.signature and not any(map(amount, self.signature.values())):
             raise Mistake("this signature moves no sensor. Give a change, or remove it.", "signature")
-        if self.limit and all(map(is_sign, self.signature.values())):
-            raise Mistake("a limit is a size, so it needs a signature with numbers.", "limit")
+        for field in ("limit", "scatter"):
+            if getattr(self, field) and all(map(is_sign, self.signature.values())):
+                raise Mistake(f"a {field} is measured in sizes, so it needs a signature with numbers.", field)
         return self
 
     @property

@@ -119,6 +119,7 @@ class FleetModel:
             monitors = content.get("monitors") or learned_monitors(self.networks["nb"], modes)
             modes = {find(name, stated) or name: mode for name, mode in modes.items()}
             merged = {name: modes.get(name, {}) | stated.get(name, {}) for name in stated | modes}
+            merged |= {name: mode for name, mode in stated.items() if "signature" in mode}
             content |= {"failure_modes": merged, "monitors": monitors}
         if not (
             content.get("monitors") or any("signature" in mode for mode in content.get("failure_modes", {}).values())

@@ -8,6 +8,7 @@ import hashlib
 import json
 from dataclasses import replace
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -32,6 +33,7 @@ _OPTIONS = (  # States hash this very text.
     "(Question(method={method!r}, fault='all', each_flight=False, priors={priors!r}, within={within!r}, "
     "alert_budget={alert_budget!r}, strict={strict!r}), {dated!r})"
 )
+_NEW_IN_REFERENCE: Any = {"limits": True, "failure_modes": {"__all__": {"rate", "signature", "scatter", "limit"}}}
 _EARLY_FLIGHTS = 10  # Whose sum format 1 kept.
 _RENAMED = {"health.last readings": "span.last readings", "health.repeats": "span.repeats"}
 _RENAMED |= {f"life.{name}": f"span.{name}" for name in ("era", "belief", "verdict", "since")}
@@ -42,7 +44,8 @@ def belongs(fingerprint: str, model: FleetModel, options: DiagnoseOptions, dated
     text = model.format_1
     if not model.networks and not text and model.reference_spec:
         baseline = model.reference_indicators and json.loads(model.reference_indicators.format_1 or "null")
-        text = model_text({"reference_spec": model.reference_spec.model_dump(), "reference_indicators": baseline})
+        spec = model.reference_spec.model_dump(exclude=_NEW_IN_REFERENCE) | {"format": 1}
+        text = model_text({"reference_spec": spec, "reference_indicators": baseline})
     members = model.forecaster.members if model.forecaster else ()
     for within, budget in product({options.within, None}, {options.alert_budget, None}):
         asked = _OPTIONS.format_map(vars(replace(options, within=within, alert_budget=budget)) | {"dated": dated})
@@ -140,6 +143,7 @@ def keep_faults(values: Arrays, last: pd.DataFrame) -> None:
     """Format 1 judged each flight alone, so a reference model's belief starts from its last result."""
     prefix = f"diagnosis:reports.{BELIEF}"
     if stored := {name.removeprefix(prefix): array for name, array in values.items() if name.startswith(prefix)}:
+        values["diagnosis:reports.judged"] += 1
         FaultBelief(**stored).set_to_one_fault(
             np.nan_to_num(last[[f"p_{n}" for n in hypotheses(last)]].to_numpy(float))
         )

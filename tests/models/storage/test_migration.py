@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from planted import FIXTURES, printed_table
 
-from refmodel import FleetModel
+from refmodel import FleetModel, FleetState
 
 OPTIONS = "--method nb --priors fan=0.01,hpc=0.02 --within 10 --alert-budget 5"
 
@@ -45,7 +45,7 @@ def test_models_give_the_stored_faults(answers, line, stored):
 
 
 def test_a_reference_model_gives_the_stored_answers(answers):
-    found = answers("flights.csv --model engine.yaml").drop(columns="faults")
+    found = answers("flights.csv --model engine.yaml --each-alone").drop(columns="faults")
     pd.testing.assert_frame_equal(found, pd.read_csv("reference.csv"), atol=1e-4)
 
 
@@ -61,7 +61,7 @@ def test_proposals_and_their_baseline_give_the_stored_faults(answers, reasoner):
         ("flights.csv", "--model fleet.model --state fleet.state --alert-budget 2 --within 5", "learned.csv"),
         ("flights.csv", "--model saved-again.model --state fleet.state", "learned.csv"),
         ("flights.csv", f"--model fleet.model --state options.state {OPTIONS}", "options.csv"),
-        ("flights.csv", "--model engine.yaml --state reference.state", "reference.csv"),
+        ("flights.csv", "--model engine.yaml --state reference.state --each-alone", "reference.csv"),
         ("dated-flights.csv", "--model dated.model --state dated.state", "dated.csv"),
     ],
 )
@@ -83,6 +83,15 @@ def test_a_state_keeps_each_engines_last_result(answers):
     found, stored = answers("resent.csv --model fleet.model --state fleet.state"), pd.read_csv("early.csv")
     pd.testing.assert_frame_equal(found[stored.columns], stored, atol=1e-4)
     assert found["faults"].fillna("").tolist() == ["fan", "hpc", "", ""]
+
+
+def test_a_reference_models_state_starts_from_its_last_faults(answers):
+    table = pd.read_csv("flights.csv", dtype=str)
+    table[table.groupby("unit").cumcount() == 24].assign(SmFan="", SmLPC="", SmHPC="").to_csv("blank.csv", index=False)
+    before = FleetState.load("reference.state").latest.query("fault != 'nominal'").set_index("unit")["fault"]
+    found = answers("blank.csv --model engine.yaml --state reference.state").set_index("unit")["fault"]
+    assert len(before)
+    assert found[before.index].tolist() == before.tolist()
 
 
 def test_a_state_still_refuses_another_model(answers, reasoner):

@@ -63,7 +63,7 @@ def test_names_stay_text(load, tmp_path):
         ("    false_alarm: 0.02\n", "", "line 7: .*false_alarm is missing"),
         (", below: 12", "", "line 10: .*give `below` or `above`"),
         ("    prior", "\tprior", "line 5: .*not valid YAML"),
-        ("format: 1", "format: 2", "line 1: .*newer version"),
+        ("format: 1", "format: 3", "line 1: .*newer version"),
         ("format: 1", "x: " + "[" * 30 + "]" * 30, "line 1: nesting is past the limit"),
         (
             "format: 1",

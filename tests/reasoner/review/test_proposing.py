@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from planted import DRAFT, monitor_flights, random_spec
 
-from refmodel import ReferenceModel, diagnose, read_fleet
+from refmodel import ReferenceModel, diagnose, read_fleet, simulate
 from refmodel.models.reference import ReferenceSpec
 from refmodel.models.storage import yaml_file
 from refmodel.pipeline.diagnose_options import DiagnoseOptions
@@ -87,3 +87,15 @@ def test_little_data_moves_a_probability_little():
     )
     assert few > 0.65
     assert many == pytest.approx(0.4, abs=0.04)
+
+
+def test_a_rejected_monitor_does_not_return_on_a_near_copy_of_its_indicator():
+    fleet, spec = read_fleet(simulate(40, seed=5).flights), yaml_file.parse(DRAFT, ReferenceSpec, "")
+
+    def new_monitors(rejected):
+        found = review(ReferenceModel(spec.model_copy(update={"rejected": rejected})), fleet, 2, options=EACH_ALONE)
+        return [proposal for proposal in found.proposals.proposals if proposal.kind == "new monitor"]
+
+    refused = new_monitors([])[0]
+    sensor, *_, side = refused.change.monitor.split("_")
+    assert not [p for p in new_monitors([refused.id]) if p.change.monitor.startswith(sensor) and p.id.endswith(side)]

@@ -10,10 +10,9 @@ from refmodel.data.indicators.constants import ENOUGH_ENGINES, RARE, UNLEARNED_S
 from refmodel.data.indicators.effects import Effects
 from refmodel.data.indicators.wear import Wear
 from refmodel.data.timeline import Timeline
+from refmodel.models.reference import SCATTER_DIRECTIONS
 from refmodel.models.storage.arrays import Array
 from refmodel.names import key, single_faults
-
-SCATTER_DIRECTIONS = 2  # A module loses efficiency and flow, in a mix that differs from engine to engine.
 
 
 @dataclass(frozen=True)

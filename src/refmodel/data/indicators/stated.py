@@ -6,10 +6,10 @@ import numpy as np
 
 from refmodel.data.indicators.baseline import Baseline
 from refmodel.data.indicators.constants import ENOUGH_ENGINES, OUTLIER, SINGLE_ENGINE_SCATTER, UNLEARNED_SCATTER
-from refmodel.data.indicators.signatures import SCATTER_DIRECTIONS, Signatures
+from refmodel.data.indicators.signatures import Signatures
 from refmodel.models import moves
 from refmodel.models.moves import Move
-from refmodel.models.reference import FailureMode
+from refmodel.models.reference import SCATTER_DIRECTIONS, FailureMode
 from refmodel.names import key
 
 # A smaller part of a signature's length is lost in the scatter of faults, and only clutters the file.
@@ -21,10 +21,14 @@ def stated_signatures(modes: Mapping[str, FailureMode], sensors: Sequence[str], 
     means = {name: in_noise(mode.signature, sensors, baseline) for name, mode in modes.items() if mode.signature}
     names = tuple(name for name, mean in means.items() if mean.any())
     signs_only = np.array([any(map(moves.is_sign, modes[name].signature.values())) for name in names], bool)
+    scatter = np.zeros((len(names), SCATTER_DIRECTIONS, len(sensors)))
+    for ways, name in zip(scatter, names, strict=True):
+        stated = sorted((in_noise(way, sensors, baseline) for way in modes[name].scatter), key=lambda way: -way @ way)
+        ways[: len(stated)] = np.reshape(stated, (-1, len(sensors))) / np.linalg.norm(means[name])
     return Signatures(
         names=names,
         mean=np.array([means[name] for name in names]).reshape(len(names), len(sensors)),
-        scatter=np.zeros((len(names), SCATTER_DIRECTIONS, len(sensors))),
+        scatter=scatter,
         # A fault strays from the true signature, and the stated one strays about as far.
         tolerance=np.where(signs_only, SINGLE_ENGINE_SCATTER, np.sqrt(2) * UNLEARNED_SCATTER),
         rate=np.array([modes[name].onset_rate for name in names]),

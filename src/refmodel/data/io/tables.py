@@ -23,7 +23,7 @@ from refmodel.data.io.header import framed
 from refmodel.data.io.workbooks import read_workbook
 from refmodel.errors import CellError, InputError, located
 from refmodel.files import PathLike
-from refmodel.names import choose, find
+from refmodel.names import choose, find, key
 
 Source: TypeAlias = PathLike | pd.DataFrame
 
@@ -34,12 +34,18 @@ class Table:
     name: str
     kind: str = "table"  # Or "arff" or "cmapss".
 
-    @property
+    @cached_property
     def columns(self) -> list[str]:
-        return [name for name in self.frame.columns if name]
+        return [name for name in self.frame.columns.tolist() if name]
+
+    @cached_property
+    def _by_spelling(self) -> dict[str, str]:
+        return {key(name): name for name in reversed(self.columns)} | {name: name for name in self.columns}
 
     def column(self, *spellings: str) -> str | None:
-        return next(filter(None, (find(name, self.columns) for name in spellings)), None)
+        return next(
+            filter(None, (self._by_spelling.get(name) or self._by_spelling.get(key(name)) for name in spellings)), None
+        )
 
     def numbers(self, column: str) -> np.ndarray:
         return cells.numbers(self.frame[column], self._decimal_mark)

@@ -119,6 +119,8 @@ def describe(error: ValidationError) -> tuple[Place, str]:
         rule = "it must be a probability from 0 to 1"
     if first["type"] == "too_short":
         rule = "it needs at least one entry"
+    if first["type"] == "too_long":
+        rule = f"it takes at most {first['ctx']['max_length']} entries"
     if first["type"] in ("model_type", "dict_type"):
         rule = "it must be a mapping of `key: value`"
     return first["loc"], f"{path} is {str(first['input'])[:60]!r}, but {rule}."

@@ -10,6 +10,7 @@ from refmodel.data.indicators.early_life import early_labels
 from refmodel.data.indicators.health import Health
 from refmodel.data.indicators.indicators import Indicators
 from refmodel.models.reference import NOMINAL
+from refmodel.reasoner.monitoring.belief import held_since
 from refmodel.reasoner.reference.reference_model import ReferenceModel
 
 
@@ -33,5 +34,7 @@ def _since_onset(fleet: Fleet, health: Health) -> np.ndarray:
     """The flights of each life from the onset of its first lasting, plain drift."""
     lives = fleet.lives()
     lasting = lives.streak("plain", health.plain[:, None])[:, 0] >= np.minimum(CONFIRMATION, lives.lengths[lives.run])
-    onset = np.fmin.reduceat(np.where(lasting, np.fmin(health.onset, fleet.stamp), np.nan), lives.starts)
+    # A second fault may have made it plain, while the first had long been seen.
+    seen_since = held_since(health.changed > 0.5, fleet.stamp, lives)
+    onset = np.fmin.reduceat(np.where(lasting, np.fmin(health.onset, seen_since), np.nan), lives.starts)
     return fleet.stamp >= onset[lives.run]

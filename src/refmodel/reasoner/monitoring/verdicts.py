@@ -26,10 +26,10 @@ class Diagnoser(Protocol):
 
 
 def verdicts(
-    leading: np.ndarray, unexplained: np.ndarray, blind: np.ndarray, unknown: int, lives: Timeline
+    leading: np.ndarray, unexplained: np.ndarray, blind: np.ndarray, unknown: int, runs: Timeline
 ) -> np.ndarray:
     """Without evidence a fault that is held stays, but the engine is not declared healthy."""
-    unjudged = lives.total("judged", ~blind) == 0
+    unjudged = runs.total("judged", ~blind) == 0
     return np.where(unexplained | (blind & ((leading == 0) | unjudged)), unknown, leading)
 
 

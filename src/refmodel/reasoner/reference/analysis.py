@@ -49,11 +49,7 @@ def analyze(links: Links, signatures: SignatureAnalysis, seed: int = 0) -> Analy
     sensed = set(signatures.table.index)
     return Analysis(
         [mode for mode, own in zip(links.modes, seen_by, strict=True) if not own and mode not in sensed],
-        [
-            alike
-            for group in _alike(zip(links.modes, seen_by, strict=True))
-            for alike in _not_told_apart(group, signatures)
-        ],
+        _not_told_apart(dict(zip(links.modes, seen_by, strict=True)), signatures),
         _alike(pair for at, pair in enumerate(zip(links.monitors, sees, strict=True)) if at not in links.compounds),
         [monitor for monitor, own in zip(links.monitors, sees, strict=True) if not own],
         pd.DataFrame(columns, pd.Index(links.modes, name="failure_mode")),
@@ -75,9 +71,9 @@ def draw_reports(links: Links, truth: np.ndarray, rng: np.random.Generator) -> n
     return states
 
 
-def _not_told_apart(group: list[str], signatures: SignatureAnalysis) -> list[list[str]]:
-    unsensed = [mode for mode in group if mode not in signatures.table.index]
-    return [unsensed] * (len(unsensed) > 1) + [pair for pair in signatures.confused if {*pair} <= {*group}]
+def _not_told_apart(seen_by: dict[str, tuple[int, ...]], signatures: SignatureAnalysis) -> list[list[str]]:
+    by_monitors = _alike(pair for pair in seen_by.items() if pair[0] not in signatures.table.index)
+    return by_monitors + [[one, other] for one, other in signatures.confused if seen_by[one] == seen_by[other]]
 
 
 def _alike(signatures: Iterable[tuple[str, tuple[int, ...]]]) -> list[list[str]]:

@@ -58,7 +58,7 @@ class ReferenceDiagnoser:
         blind = (reports.states == SILENT).all(axis=1)
         if len(tracked.modes):
             blind &= sensors_are_blind(evidence)
-        verdict = verdicts(leading, unexplained, blind, len(classes), lives)
+        verdict = verdicts(leading, unexplained, blind, len(classes), engines)
         # The sensors speak for a mode with a signature, and for whatever else has moved them.
         drifted = health.changed > 0.5 if health else np.zeros(len(fleet), bool)
         by_sensors = drifted & (np.isin(leading - 1, tracked.modes) | unexplained)

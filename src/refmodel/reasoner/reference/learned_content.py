@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from refmodel.data.indicators.constants import UNLEARNED_SCATTER
 from refmodel.data.indicators.indicators import Indicators
 from refmodel.data.indicators.stated import as_moves
 from refmodel.models.network import Network
@@ -32,6 +33,11 @@ def learned_modes(naive_bayes: Network, belief: BeliefFilter | None, indicators:
         if indicators.health and indicators.baseline and (mean := indicators.health.signatures.mean[at - 1]).any():
             modes[name]["rate"] = rounded(indicators.health.signatures.rate[at - 1])
             modes[name]["signature"] = as_moves(mean, indicators.roles.sensors, indicators.baseline)
+            modes[name]["scatter"] = [
+                as_moves(way * np.linalg.norm(mean), indicators.roles.sensors, indicators.baseline)
+                for way in indicators.health.signatures.scatter[at - 1]
+                if np.linalg.norm(way) > UNLEARNED_SCATTER  # So much is allowed for anyway.
+            ]
     return modes
 
 

@@ -24,6 +24,10 @@ class Links:
         self.has_rate = np.array([mode.rate is not None for mode in modes.values()])
         self.false_alarm = np.array([monitor.false_alarm for monitor in monitors.values()])
         self.cost = np.array([monitor.cost for monitor in monitors.values()])
+        # A threshold errs on the same engine for many flights, and so does a compound of thresholds.
+        self.is_threshold = np.array(
+            [all(monitors[part].when for part in monitor.members or [name]) for name, monitor in monitors.items()], bool
+        )
         triples = [
             (at, self.mode_index[mode], detection)
             for at, monitor in enumerate(monitors.values())

@@ -1,6 +1,5 @@
 """The W-algorithm on board: reports come one at a time, and each flight starts from the belief that the last left."""
 
-from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
@@ -8,7 +7,6 @@ import pandas as pd
 
 from refmodel.data.fleet import EVENT_KINDS, REPAIR, Maintenance
 from refmodel.data.timeline import Memory, Timeline
-from refmodel.models.reference import Monitor
 from refmodel.names import choose
 from refmodel.reasoner.reference.links import SILENT, Links
 from refmodel.reasoner.reference.report_filter import ReportFilter, Tracked, predicted
@@ -17,9 +15,9 @@ from refmodel.reasoner.reference.w_algorithm import WReasoner
 
 
 class OnBoard(WReasoner):
-    def __init__(self, monitors: Mapping[str, Monitor], links: Links, strict: bool = False) -> None:
+    def __init__(self, links: Links, strict: bool = False) -> None:
         super().__init__(links, strict)
-        self._monitors, self._memory, self._flights = monitors, Memory(), 0
+        self._memory, self._flights = Memory(), 0
         self._repaired: str | None = None  # Before the flight that is under way.
 
     @cached_property
@@ -39,8 +37,7 @@ class OnBoard(WReasoner):
         )
         states = np.full((1, len(links.monitors)), SILENT, np.int8)
         states[0, list(self._reported)] = list(self._reported.values())
-        thresholds = {at: states[:, at] * 1.0 for at, monitor in enumerate(self._monitors.values()) if monitor.when}
-        reports = Reports.of(links, MonitorStates(states, thresholds, []), engine)
+        reports = Reports.of(links, MonitorStates(states, {}, []), engine)
         done = (np.arange(len(EVENT_KINDS)) == REPAIR)[None] & (self._repaired is not None)
         work = Maintenance(done, done & False, np.array([self._repaired or ""], object))
         self._flights += 1

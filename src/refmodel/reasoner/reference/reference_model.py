@@ -181,7 +181,7 @@ class ReferenceModel:
         >>> sorted(group.ranking)
         ['hpc', 'hpt']
         """
-        return OnBoard(self.spec.monitors, self.links, strict)
+        return OnBoard(self.links, strict)
 
     @property
     def tracked_modes(self) -> tuple[str, ...]:

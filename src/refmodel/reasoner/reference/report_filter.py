@@ -93,7 +93,7 @@ class ReportFilter:
             news = np.zeros(present.shape)
             foreseen = predicted(last[rows], ends[:, tracked.modes], begins[:, tracked.modes])
             news[:, tracked.modes] = logit(now[rows]) - logit(foreseen.clip(_SURE**2, 1 - _SURE))
-            self.likelihood.update(belief, expected, reports.states[rows], reports.weights(rows), news)
+            self.likelihood.update(belief, expected, reports.at(rows), news)
             present = belief.present().clip(0, 1)
             self._record(belief, present, rows, result)
         result.support[:] = logit(result.present[:, tracked.modes].clip(_SURE**2, 1 - _SURE**2 * 10)) - logit(now)
@@ -118,8 +118,10 @@ class ReportFilter:
 
     def _record(self, belief: FaultBelief, present: np.ndarray, rows: np.ndarray, result: Filtered) -> None:
         modes = len(self.links.modes)
-        result.nominal[rows], result.present[rows] = belief.nominal, present[:, :modes]
-        result.unexplained[rows] = present[:, modes:].sum(axis=1).clip(max=1)
+        # A sound engine may well sit past a threshold for good. That makes the monitor suspect, and is no fault.
+        unexplained = (present[:, modes:] @ ~self.links.is_threshold).clip(max=1)
+        result.nominal[rows] = np.maximum(belief.nominal, 1 - present[:, :modes].sum(axis=1) - unexplained)
+        result.present[rows], result.unexplained[rows] = present[:, :modes], unexplained
         result.suspect[rows] = present[:, modes:] > 0.5
         result.onset[rows] = belief.onset[np.arange(len(rows)), present.argmax(axis=1)]
         result.approximate[rows] = belief.beside.max(axis=1) * belief.joint[:, 1:].sum(axis=1) > 0.1

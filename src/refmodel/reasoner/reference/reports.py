@@ -50,29 +50,47 @@ class MonitorStates(NamedTuple):
     absent: list[str]  # The columns that were looked for in vain.
 
 
+class FlightReports(NamedTuple):
+    """Engines x monitors: how much each report counts. The three are zero for a report of another kind."""
+
+    exonerating: np.ndarray
+    indicting: np.ndarray
+    still_indicting: np.ndarray  # A threshold that indicted at its last report too.
+
+
 @dataclass(frozen=True)
 class Reports:
     """The monitors' effective states over some flights, and how much each report counts."""
 
     states: np.ndarray  # Flights x monitors.
-    in_runs: np.ndarray  # The monitors whose reports do not count in full,
-    weight: np.ndarray  # and flights x those monitors.
+    thresholds: np.ndarray  # The monitors that err in runs. The next two are flights x those.
+    weight: np.ndarray
+    repeated: np.ndarray
 
     @staticmethod
     def of(links: Links, reported: MonitorStates, engines: Timeline) -> "Reports":
         states, readings, _ = reported
-        weight = {at: _news_in(values, states[:, at], engines, at) for at, values in readings.items()}
+        thresholds = np.flatnonzero(links.is_threshold)
+        # A threshold that comes as a state has no other reading than that.
+        plain = (at for at in thresholds.tolist() if at not in links.compounds)
+        weight = {at: _news_in(readings.get(at, states[:, at] * 1.0), states[:, at], engines, at) for at in plain}
         for compound, (members, _) in links.compounds.items():
-            if weight.keys() >= set(members):
+            if links.is_threshold[compound]:
                 weight[compound] = np.max([weight[member] for member in members], axis=0)
-        columns = np.array([*weight.values()]).reshape(len(weight), len(states)).T
-        return Reports(links.effective(states), np.array([*weight], int), columns)
+        states, weights = links.effective(states), np.array([weight[at] for at in thresholds.tolist()])
+        own = states[:, thresholds]
+        last = engines.previous("last report", engines.hold("report", own, own != SILENT))
+        return Reports(states, thresholds, weights.reshape(-1, len(states)).T, (own == INDICTS) & (last == INDICTS))
 
-    def weights(self, rows: np.ndarray) -> np.ndarray:
-        """Rows x monitors."""
-        weights = np.ones((len(rows), self.states.shape[1]))
-        weights[:, self.in_runs] = self.weight[rows]
-        return weights
+    def at(self, rows: np.ndarray) -> FlightReports:
+        states = self.states[rows]
+        exonerating, indicting, still = (states == EXONERATES) * 1.0, (states == INDICTS) * 1.0, np.zeros(states.shape)
+        if len(self.thresholds):
+            weight, repeated = self.weight[rows], self.repeated[rows]
+            exonerating[:, self.thresholds] *= weight
+            indicting[:, self.thresholds] *= weight * ~repeated
+            still[:, self.thresholds] = weight * repeated
+        return FlightReports(exonerating, indicting, still)
 
 
 def _news_in(values: np.ndarray, states: np.ndarray, engines: Timeline, monitor: int) -> np.ndarray:
@@ -98,8 +116,6 @@ def table_states(monitors: Mapping[str, Monitor], columns: Columns, rows: np.nda
     for at, (name, monitor) in enumerate(monitors.items()):
         if key(name) in by_key and reads_own_column(name, monitor):
             states[at] = _typed_states(name, by_key[key(name)], rows)
-            if monitor.when:
-                readings[at] = states[at].astype(float)
         elif monitor.when and key(monitor.when.indicator) in by_key:
             readings[at] = as_numbers(monitor.when.indicator, by_key[key(monitor.when.indicator)])
             states[at] = past(monitor.when, readings[at])

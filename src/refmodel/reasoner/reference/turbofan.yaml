@@ -8,6 +8,8 @@ failure_modes:
     prior: 0.02  # P(present on an engine's first flight)
     rate: 0.0005  # P(it begins on any later one)
     signature: {SmFan: 11%, SmLPC: -2.6%, Wf: -2.8%, Nc: -0.12%}  # Flow loss moves the map, so a margin can rise.
+    scatter:  # Fans differ in how much of the loss is efficiency and how much is flow.
+      - {SmFan: -1.8%, SmLPC: -4.5%, SmHPC: 1.6%, Wf: -0.39%, T48: -0.48%, T50: -0.53%, Nc: -0.1%}
   hpc:
     description: Loss of high-pressure compressor efficiency and flow
     prior: 0.02
