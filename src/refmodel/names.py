@@ -41,6 +41,8 @@ def choose(name: object, among: Iterable[str], kind: str) -> str:
 
 
 def suggestion(name: object, options: list[str]) -> str:
+    if not options:
+        return "There are none."
     by_key = {key(option): option for option in options}
     close = difflib.get_close_matches(key(name), by_key, n=1)
     return f"Did you mean {by_key[close[0]]!r}?" if close else f"Choose from: {listing(options, 30)}."
@@ -55,6 +57,11 @@ def single_faults(label: str) -> list[str]:
     """The faults of a label such as `hpt+lpt`. A plus sign with nothing beside it is part of a name."""
     parts = [part.strip() for part in label.split("+")]
     return parts if all(parts) else [label]
+
+
+def share_a_fault(label: str, others: Iterable[str]) -> list[bool]:
+    own = {*map(key, single_faults(label))}
+    return [not own.isdisjoint(map(key, single_faults(other))) for other in others]
 
 
 def joined_faults(labels: Iterable[str]) -> str:

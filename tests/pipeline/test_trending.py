@@ -35,5 +35,5 @@ def test_the_command_prints_or_writes_a_row_per_flight(pumps, reasoner):
 
 def test_a_model_without_a_baseline_has_no_trend():
     model = ReferenceModel.from_dict({"failure_modes": {"f": {"prior": 0.1}}, "monitors": {"m": {"false_alarm": 0}}})
-    with pytest.raises(InputError, match="a trend needs a model that follows engines"):
+    with pytest.raises(InputError, match="a trend needs a baseline"):
         trend(read_fleet(pump(142, 5), conditions="load"), model)

@@ -1,9 +1,12 @@
+from pathlib import Path
+
 import click
 
 from refmodel import files
 from refmodel.cli import options as shared
 from refmodel.cli.output import say, show, show_json
 from refmodel.errors import InputError, located
+from refmodel.names import key, listing
 
 _PROBABILITY = click.FloatRange(0, 1)
 
@@ -48,10 +51,13 @@ def import_table(
     files.protect(output, table)
     files.suffix(output, YAML_ENDINGS)
     if signatures:
-        ReferenceModel.from_signatures(table, signatures, prior, encoding).save(output)
+        model = ReferenceModel.from_signatures(table, signatures, prior, encoding)
+        across = f"signatures in the sensors {listing({s: 0 for own in model.spec.signatures.values() for s in own})}"
     else:
-        ReferenceModel.from_matrix(table, prior, detection, false_alarm, encoding).save(output)
-    say(f"Wrote {output}.")
+        model = ReferenceModel.from_matrix(table, prior, detection, false_alarm, encoding)
+        across = f"the monitors {listing(model.links.monitors)}. If those are sensors, give --signatures"
+    model.save(output)
+    say(f"Wrote {output}: the modes {listing(model.links.modes)}, with {across}.")
 
 
 @command.command()
@@ -64,8 +70,11 @@ def export(model: str, output: str) -> None:
 
     files.protect(output, model)
     files.suffix(output, YAML_ENDINGS)
+    if Path(model).suffix.lower() in YAML_ENDINGS:
+        raise InputError("this is a reference model already. Give a file that `learn` wrote.", model)
+    learned = FleetModel.load(model)
     with located(model):
-        reference = FleetModel.load(model).to_reference()
+        reference = learned.to_reference()
     reference.save(output)
     say(f"Wrote {output}{', and its baseline beside it' if reference.baseline else ''}.")
 
@@ -87,7 +96,6 @@ def trace(model: str, reports: tuple[str, ...], strict: bool) -> None:
 
     The word `next` among the reports starts a new flight, which keeps the belief so far.
     """
-    from refmodel.names import key, listing
     from refmodel.reasoner.reference.reference_model import ReferenceModel
 
     reference = ReferenceModel.load(model)

@@ -5,7 +5,7 @@ import click
 
 from refmodel import files
 from refmodel.cli import options as shared
-from refmodel.cli.output import say, show, show_frame
+from refmodel.cli.output import number, say, show, show_frame
 
 
 @click.command("review")
@@ -48,11 +48,14 @@ def command(**options: Any) -> None:
     write_review_page(found, proposals, page)
     before, after = proposals.before, proposals.after
     if options["form"] == "table" and before and after:
+        named = "Faults given some name" if found.unlabelled else "Faults named"
         show(
             "On held-out engines, as `diagnose` runs the model now, and with every proposal:",
-            f"Faults named: {before.named:.1f}% of faulty flights now, {after.named:.1f}% then.",
-            f"False alerts: {before.false_alerts:.1f} per 1,000 healthy flights now, {after.false_alerts:.1f} then.",
-            f"Accuracy on held-out engines: {before.accuracy:.1f}% now, {after.accuracy:.1f}% with every proposal.",
+            f"{named}: {number(before.named)}% of faulty flights now, {number(after.named)}% then.",
+            f"False alerts: {number(before.false_alerts)} per 1,000 healthy flights now, "
+            f"{number(after.false_alerts)} then.",
+            f"Accuracy on held-out engines: {number(before.accuracy)}% now, "
+            f"{number(after.accuracy)}% with every proposal.",
             "",
         )
     changes = ("named", "false_alerts", "accuracy")

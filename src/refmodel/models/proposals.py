@@ -80,14 +80,16 @@ class Count(Entry):
 
 
 class Scores(Entry):
-    """The first two are missing from files of format 1."""
+    """A score is missing if there were no flights to take it on. Files of format 1 lack the first two."""
 
     named: Number | None = Field(default=None, description="Percent of faulty flights with exactly their faults named.")
     false_alerts: Number | None = Field(default=None, description="Per 1,000 healthy flights.")
-    accuracy: Number
-    fp: Number
-    fn: Number
-    ambiguity: Number = Field(description="The mean number of modes that contend for a faulty flight.")
+    accuracy: Number | None = None
+    fp: Number | None = None
+    fn: Number | None = None
+    ambiguity: Number | None = Field(
+        default=None, description="The mean number of modes that contend for a faulty flight."
+    )
 
 
 class Proposal(Entry):

@@ -50,6 +50,11 @@ class FailureMode(Entry):
         return self
 
     @property
+    def signs_only(self) -> bool:
+        """Whether some sensor of the signature has no number."""
+        return any(map(is_sign, self.signature.values()))
+
+    @property
     def onset_rate(self) -> float:
         return self.prior / FLIGHTS_TO_PRIOR if self.rate is None else self.rate
 

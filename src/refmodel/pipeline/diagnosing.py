@@ -12,6 +12,8 @@ from refmodel.data.fleet import Fleet
 from refmodel.data.indicators.discards import Discards
 from refmodel.data.parts import Parts, chunks
 from refmodel.data.timeline import Memory
+from refmodel.errors import note
+from refmodel.names import listing, share_a_fault
 from refmodel.pipeline import results
 from refmodel.pipeline.diagnose_options import DiagnoseOptions
 from refmodel.pipeline.fleet_model import FleetModel
@@ -122,6 +124,7 @@ def diagnose_batch(
     evidence = model.read(fleet, memory.get("indicators"))
     diagnoser = model.diagnoser(options)
     diagnosis = diagnoser.diagnose(evidence, memory.get("diagnosis"))
+    _note_foreign_repairs(fleet, diagnosis.classes)
     rows = np.arange(len(fleet)) if options.each_flight else fleet.engines.ends
     forecast = None
     if model.forecaster:
@@ -130,3 +133,9 @@ def diagnose_batch(
         forecast = model.forecaster.forecast(evidence.cleaned(), handed, rows, memory.get("forecast"))
     table = results.scored_table(fleet, diagnosis, forecast, rows, diagnoser.healthy_label is not None)
     return Batch(table, Discards.of(evidence))
+
+
+def _note_foreign_repairs(fleet: Fleet, classes: tuple[str, ...]) -> None:
+    named = set() if fleet.repaired is None or len(classes) < 2 else set(pd.unique(fleet.repaired)) - {""}
+    if foreign := sorted(name for name in named if not any(share_a_fault(name, classes))):
+        note(f"Repairs of {listing(foreign)} name no known fault, so the flights after them decide what they cleared.")

@@ -13,6 +13,7 @@ from refmodel.data.indicators.indicators import Evidence, Indicators
 from refmodel.data.timeline import Memory
 from refmodel.errors import InputError
 from refmodel.files import PathLike
+from refmodel.models.alerts import Alerts
 from refmodel.models.network import Network
 from refmodel.models.reference import NOMINAL, ReferenceSpec
 from refmodel.models.roles import Roles
@@ -20,7 +21,6 @@ from refmodel.models.storage import archive
 from refmodel.names import find
 from refmodel.pipeline.diagnose_options import DiagnoseOptions
 from refmodel.prognostics.forecaster import Forecaster
-from refmodel.reasoner.monitoring.alerts import Alerts
 from refmodel.reasoner.monitoring.belief import BeliefFilter
 from refmodel.reasoner.monitoring.learned import LearnedDiagnoser
 from refmodel.reasoner.monitoring.verdicts import Diagnoser
@@ -32,7 +32,7 @@ from refmodel.reasoner.reference.reference_model import ReferenceModel
 
 NETWORKS = ("tan", "nb")
 SIGNATURES = "signatures"
-REFERENCE = "reference"  # Under this name all methods of a reference model share their alert thresholds.
+REFERENCE = "reference"
 _KIND = "fleet model"
 REFERENCE_HANDOFF_METHOD = "nb"  # The curves assume one fault at a time, as this reading of a reference model does.
 
@@ -48,7 +48,7 @@ class FleetModel:
     networks : The learned networks, under "tan" and "nb".
     belief : How belief carries from flight to flight.
     trained_belief : The same before any priors were given, if some were.
-    alerts : Each method's alert thresholds.
+    alerts : Each learned method's alert thresholds.
     reference_spec, reference_indicators : An expert's model, and its baseline.
     forecaster : The model of remaining life.
     handoff : Whose diagnosis steers it: "tan" or "reference".
@@ -105,6 +105,16 @@ class FleetModel:
         """The same model, with an expert's model beside its networks."""
         return replace(self, reference_spec=reference.spec, reference_indicators=reference.baseline)
 
+    def with_alerts(self, alerts: Mapping[str, Alerts]) -> "FleetModel":
+        """The same model with these thresholds by method. A reference model's stay with its baseline."""
+        own, baseline = (
+            {method: found for method, found in alerts.items() if method != REFERENCE},
+            self.reference_indicators,
+        )
+        return replace(
+            self, alerts=own, reference_indicators=baseline and replace(baseline, alerts=alerts.get(REFERENCE))
+        )
+
     def to_reference(self) -> ReferenceModel:
         """What was learned, as a reference model: each fault's signature and rate, and any monitors' probabilities.
 
@@ -133,7 +143,8 @@ class FleetModel:
         ]
         content.setdefault("description", f"Learned from {', '.join(marks)}{' ' * bool(marks)}flights.")
         spec = ReferenceModel.from_dict(content).spec
-        return ReferenceModel(spec, self.reference_indicators or (self.indicators if spec.signatures else None))
+        learned = self.indicators and replace(self.indicators, alerts=self.alerts.get(SIGNATURES))
+        return ReferenceModel(spec, self.reference_indicators or (learned if spec.signatures else None))
 
     def with_priors(self, rates: Mapping[str, float] | None) -> "FleetModel":
         """The same model for a fleet whose faults have these rates, as {name: rate}."""
@@ -203,9 +214,7 @@ class FleetModel:
             if options.each_alone:
                 raise InputError("--each-alone is for the methods of a reference model: noisy-or, w and nb.")
             return self.learned(method).with_priors(options.priors)
-        return diagnoser_of_reference(
-            self.reference, replace(options, method=method), self.roles.unit is not None, self.alerts.get(REFERENCE)
-        )
+        return diagnoser_of_reference(self.reference, replace(options, method=method), self.roles.unit is not None)
 
     def learned(self, method: str) -> LearnedDiagnoser:
         """One of the `learned_methods`, with its belief filter."""
@@ -234,10 +243,10 @@ class FleetModel:
 
 
 def diagnoser_of_reference(
-    reference: ReferenceModel, options: DiagnoseOptions, tracked: bool, alerts: Alerts | None = None
+    reference: ReferenceModel, options: DiagnoseOptions, tracked: bool
 ) -> EachAloneDiagnoser | ReferenceDiagnoser:
     """Rows that are not `tracked` flights of engines are each judged alone."""
     reference, method = reference.with_priors(options.priors), options.method or REFERENCE_METHODS[0]
     if options.each_alone or not tracked:
         return EachAloneDiagnoser(reference, method, options.strict)
-    return ReferenceDiagnoser(reference, method, options.strict, alerts or Alerts.gaussian())
+    return ReferenceDiagnoser(reference, method, options.strict)

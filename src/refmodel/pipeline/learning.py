@@ -15,6 +15,7 @@ from refmodel.data.indicators.discards import Discards
 from refmodel.data.indicators.indicators import Evidence, Indicators
 from refmodel.data.parts import Parts, Spread
 from refmodel.errors import InputError, note
+from refmodel.models.alerts import Alerts
 from refmodel.models.reference import NOMINAL
 from refmodel.pipeline.fleet_model import NETWORKS, REFERENCE, FleetModel
 from refmodel.pipeline.labelling.labels import check_two_classes, has_no_faults, labelled
@@ -27,7 +28,6 @@ from refmodel.prognostics import training_set
 from refmodel.prognostics.ensemble import EnsembleOptions, check_device
 from refmodel.prognostics.forecaster import Forecaster
 from refmodel.prognostics.training_set import TrainingSet
-from refmodel.reasoner.monitoring.alerts import Alerts
 from refmodel.reasoner.monitoring.belief import BeliefFilter
 from refmodel.reasoner.monitoring.features import training_columns
 from refmodel.reasoner.reference.reference_model import ReferenceModel
@@ -101,7 +101,8 @@ def fit_model(
     model, evidence = _fit_diagnosers(fleet, settings, reference)
     if not light:
         Discards.of(evidence).note()
-        note_mislabelled(fleet, believable_labels(fleet, evidence))
+        if len(fleet.classes) > 1:
+            note_mislabelled(fleet, believable_labels(fleet, evidence))
     fleet = replace(fleet, labels=believable_labels(fleet, evidence))
     if len(fleet.units) < 3 and fleet.rul is not None:
         note("Remaining life and alert thresholds are not learned from fewer than three engines.")
@@ -111,7 +112,7 @@ def fit_model(
     handed, alerts = fit_handoff_and_alerts(
         model, fleet, evidence if light else _held_out(fleet, fold, settings, reference)
     )
-    model = replace(model, alerts=alerts)
+    model = model.with_alerts(alerts)
     if not settings.remaining_life or fleet.rul is None:
         return model
     if training_set.failures(fleet) < training_set.LEAST_FAILURES:
@@ -160,7 +161,7 @@ def fit_reference(reference: ReferenceModel, fleet: Fleet) -> FleetModel:
     model = FleetModel(fleet.roles).with_reference(with_baseline(reference, fleet))
     evidence = model.read(fleet)
     fleet = replace(fleet, labels=believable_labels(fleet, evidence), rul=None)
-    return replace(model, alerts=fit_handoff_and_alerts(model, fleet, evidence).alerts)
+    return model.with_alerts(fit_handoff_and_alerts(model, fleet, evidence).alerts)
 
 
 def with_baseline(reference: ReferenceModel, fleet: Fleet, fitted: Indicators | None = None) -> ReferenceModel:

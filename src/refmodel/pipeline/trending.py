@@ -60,7 +60,10 @@ def _trend_of_part(models: OutOfFold[FleetModel], part: Fleet) -> Batch:
 def _trend_of(model: FleetModel, fleet: Fleet) -> Batch:
     evidence = model.read(fleet)
     if not (health := evidence.health):
-        raise InputError("a trend needs a model that follows engines: one learned from sensors, with --unit.")
+        raise InputError(
+            "a trend needs a baseline, and this model has none. Learn one from sensors, with --unit, as in "
+            "`learn DATA --label none`."
+        )
     # A reading that was set aside is still shown, against the baseline alone.
     residual = np.where(np.isnan(health.drift), health.residuals.values, health.drift + health.wear)
     columns, roles = results.flight_columns(fleet, np.arange(len(fleet))), evidence.indicators.roles

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 from airline_like import airline_scores
-from planted import each_flight, pump, pump_history
+from planted import each_flight, moved, pump, pump_history
 
 from refmodel import FleetModel, InputError, ReferenceModel, diagnose, learn, read_fleet
 from refmodel.pipeline.labelling.mostly_healthy import with_healthy_labels
@@ -42,3 +42,13 @@ def test_an_airline_without_labels(shared, kind, least):
     scores = airline_scores(found, pd.read_csv(shared / "airline/new_truth.csv.gz"))
     assert all(scores[name] >= value for name, value in (least | {"alerted": 97}).items())
     assert scores["false alerts per 1,000"] <= 1
+
+
+@pytest.mark.parametrize("features", ["a,b,c", "a"])
+def test_a_fault_is_not_excused_as_another_unit_or_as_the_only_sensors_shift(features):
+    def small(flights):
+        return flights.assign(a=flights["a"] - 490)  # The fault then raises it by a third.
+
+    model = learn(read_fleet(small(pump_history(0)), conditions="load", label="none", features=features))
+    last = each_flight(small(moved(pump(99), 100, [10, 8, 0, 0, 0, 0])), model).iloc[-1]
+    assert (last["fault"], last["alert"]) == ("unknown", True)

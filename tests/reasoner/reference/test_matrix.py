@@ -48,3 +48,10 @@ def test_a_bad_cell_of_a_makers_table_is_named(tmp_path, cell, complaint):
     (tmp_path / "table.csv").write_text(f"mode,T48\nhpt,{cell}\nfan,2\n")
     with pytest.raises(InputError, match=f"table.csv.*{complaint}"):
         ReferenceModel.from_signatures(tmp_path / "table.csv", "absolute")
+
+
+@pytest.mark.parametrize("kind", ["sign", "percent"])
+def test_a_first_row_of_signs_is_no_row_of_units(tmp_path, kind):
+    (tmp_path / "table.csv").write_text("ID,Mode,T48 (%),Wf,Nc\nA,hpt,+,-,-\nB,fan,0,0,up\nC,lpc,down,0,0\n")
+    found = ReferenceModel.from_signatures(tmp_path / "table.csv", kind).spec.signatures
+    assert found == {"hpt": {"T48": "up", "Wf": "down", "Nc": "down"}, "fan": {"Nc": "up"}, "lpc": {"T48": "down"}}

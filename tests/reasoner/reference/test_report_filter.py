@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from planted import by_reference, lasting_reports, named, random_spec
 
-from refmodel import ReferenceModel, diagnose, read_fleet
+from refmodel import DataNote, ReferenceModel, diagnose, read_fleet
 from refmodel.data.indicators.constants import RARE
 from refmodel.reasoner.reference import report_likelihood
 
@@ -47,7 +47,7 @@ def errors(modes, seed, most, method="noisy-or"):
 @pytest.fixture
 def closed_world(monkeypatch):
     """The enumeration knows no cause outside the model."""
-    monkeypatch.setattr(report_likelihood, "UNLIKELY", 1e-30)
+    monkeypatch.setattr(report_likelihood, "OTHER_CAUSE", 1e-30)
 
 
 @settings(max_examples=10)
@@ -176,3 +176,22 @@ def test_thresholds_passed_for_good_are_no_second_fault_and_no_unknown_one():
     faulty, offset = by_reference(table, ONE_EACH | {"monitors": monitors}).iloc[[199, 399]].itertuples()
     assert faulty.faults == "leak"
     assert (offset.fault, offset.suspect_sensor, offset.alert) == ("nominal", "low", False)
+
+
+@pytest.mark.parametrize("noise", [0.001, 0.1])
+def test_a_steady_climb_past_a_threshold_is_named_however_quiet_the_sensor(noise):
+    level = 3 + np.linspace(-1, 1, 120).clip(0) + noise * np.random.default_rng(0).normal(size=120)
+    monitor = {"false_alarm": 0.01, "detects": {"rub": 0.8}, "when": {"indicator": "vibration", "above": 3.5}}
+    last = by_reference(flights(120, vibration=level), ONE_EACH | {"monitors": {"rough": monitor}}).iloc[-1]
+    assert (last["fault"], last["alert"]) == ("rub", True)
+
+
+def test_one_modes_prior_does_not_touch_an_unrelated_mode():
+    found = [by_reference(flights(20, low=1), ONE_EACH, priors=priors)["p_leak"] for priors in (None, {"rub": 0.5})]
+    assert found[1].to_numpy() == pytest.approx(found[0], abs=1e-3)
+
+
+def test_a_repair_of_something_else_is_noted_and_keeps_the_fault():
+    log = pd.DataFrame([("E", 12, "repair", "lek")], columns=["unit", "cycle", "kind", "fault"])
+    with pytest.warns(DataNote, match="Repairs of lek name no known fault"):
+        assert by_reference(flights(15, low=[1] * 10 + [-1] * 5), ONE_EACH, log)["fault"].iloc[-1] == "leak"

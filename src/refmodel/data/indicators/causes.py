@@ -22,7 +22,8 @@ class Causes:
     direction: np.ndarray  # Causes x axes, of unit length. Zero for a cause that moves nothing.
     share: np.ndarray  # Modes x their directions: the share of a mode's faults that go each way.
     input_effect: np.ndarray  # Inputs x axes: of reading one deviation too high.
-    may_shift: np.ndarray  # (up, down) x inputs: false where such a shift could not be told from a known fault.
+    may_shift: np.ndarray  # (up, down) x inputs: false where such a shift could not be told from a known fault,
+    # or from any fault, as with a single sensor.
 
     @property
     def faults(self) -> int:
@@ -43,4 +44,4 @@ class Causes:
         inputs = unit_length(effect) * matters[:, None]
         likeness = inputs @ faults.T
         distinct = [(sign * likeness).max(axis=1, initial=0) < 1 - UNLEARNED_SCATTER**2 for sign in (1, -1)]
-        return Causes(np.vstack([faults, inputs]), share, effect, distinct & matters)
+        return Causes(np.vstack([faults, inputs]), share, effect, distinct & matters & (sensors > 1))

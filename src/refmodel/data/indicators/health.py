@@ -9,7 +9,7 @@ from refmodel.data.fleet import REPAIR, Fleet
 from refmodel.data.indicators import screening
 from refmodel.data.indicators.baseline import Baseline, Residuals
 from refmodel.data.indicators.causes import Causes
-from refmodel.data.indicators.constants import OUTLIER, RUN
+from refmodel.data.indicators.constants import CONFIRMATION, OUTLIER, RUN
 from refmodel.data.indicators.isolation import Isolation, isolate
 from refmodel.data.indicators.robust import is_sentinel, outlier_limit
 from refmodel.data.indicators.signatures import Signatures
@@ -18,6 +18,7 @@ from refmodel.data.indicators.wear import Wear
 from refmodel.data.timeline import Memory, Timeline
 from refmodel.models.storage.arrays import Array
 
+_GROSS = OUTLIER * OUTLIER  # Deviations that no fault is taken to reach before some fault has been seen to.
 _ANY_READING = 1e8  # The variance of a missing sensor.
 
 
@@ -44,6 +45,10 @@ class Health:
         """Flights: the drift is beyond all noise."""
         return self.faults.distance**2 > outlier_limit(self.drift.shape[1])
 
+    def lastingly_plain(self, lives: Timeline) -> np.ndarray:
+        """Flights: it has been so for long enough to confirm it, or for the whole of a short life."""
+        return lives.streak("plain", self.plain[:, None])[:, 0] >= np.minimum(CONFIRMATION, lives.lengths[lives.run])
+
 
 @dataclass(frozen=True)
 class HealthModel:
@@ -57,8 +62,7 @@ class HealthModel:
         stuck_after = screening.stuck_limits(repeated)
         residuals, sensors = baseline.residuals(fleet.conditions, fleet.sensors), fleet.sensors.shape[1]
         stuck = repeated >= stuck_after
-        # How far faults reach is not known yet, so allow that many typical changes on top of each other.
-        unusable = stuck[:, :sensors] | _sentinels(fleet.sensors, residuals.values, OUTLIER * OUTLIER)
+        unusable = stuck[:, :sensors] | _sentinels(fleet.sensors, residuals.values, _GROSS)
         doubtful = (stuck[:, sensors:] | residuals.inferred).any(axis=1, keepdims=True)
         values = np.where(unusable | doubtful, np.nan, residuals.values)
         wear = Wear.fit(fleet, values)
@@ -78,9 +82,9 @@ class HealthModel:
         stuck = repeated >= self.stuck_after
         residuals = baseline.residuals(np.where(stuck[:, sensors:], np.nan, fleet.conditions), fleet.sensors)
 
-        # No fault changes a reading by a quarter while the other sensors notice nothing. Another unit does.
+        # Another unit changes a few readings by a quarter or more, and by far more than their noise and any fault do.
         far = np.abs(fleet.sensors - residuals.expected) > np.abs(residuals.expected) / 4
-        impossible = far & (np.abs(residuals.values) > self._reach)
+        impossible = far & (np.abs(residuals.values) > np.maximum(self._reach, _GROSS))
         impossible &= impossible.sum(axis=1, keepdims=True) <= sensors / 2
         unusable = stuck[:, :sensors] | impossible | _sentinels(fleet.sensors, residuals.values, self._reach)
         values = np.where(unusable, np.nan, residuals.values)

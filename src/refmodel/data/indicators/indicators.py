@@ -14,6 +14,7 @@ from refmodel.data.indicators.health import Health, HealthModel
 from refmodel.data.indicators.stated import stated_signatures
 from refmodel.data.timeline import Memory
 from refmodel.errors import InputError
+from refmodel.models.alerts import Alerts
 from refmodel.models.reference import FailureMode
 from refmodel.models.roles import Roles
 from refmodel.names import find, key
@@ -26,6 +27,7 @@ class Indicators:
     roles: Roles
     baseline: Baseline | None = None
     health: HealthModel | None = None
+    alerts: Alerts | None = None  # Of the drift's distance from healthy, for a reference model.
     format_1: str = field(default="", repr=False)  # The text that states of format 1 know this baseline by.
 
     @staticmethod
@@ -50,9 +52,14 @@ class Indicators:
         return Evidence(self, fleet, memory)
 
 
+def underived(indicator: str) -> str:
+    """The key of an indicator's name, without the ending that makes it a drift or a residual."""
+    return re.sub("_(drift|residual)$", "", key(indicator))
+
+
 def sensor_behind(indicator: str, sensors: Sequence[str]) -> str | None:
     """The sensor that an indicator is, or is the drift or residual of."""
-    return find(indicator, sensors) or find(re.sub("_(drift|residual)$", "", key(indicator)), sensors)
+    return find(indicator, sensors) or find(underived(indicator), sensors)
 
 
 def _can_be_followed(fleet: Fleet) -> bool:

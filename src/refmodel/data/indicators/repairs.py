@@ -8,7 +8,7 @@ from refmodel.data.indicators.engine_states import EngineStates, clear_drift
 from refmodel.data.indicators.kalman import DRIFT, GROWTH, LEVEL
 from refmodel.data.indicators.signatures import Signatures
 from refmodel.data.indicators.wear import Wear
-from refmodel.names import key, single_faults
+from refmodel.names import share_a_fault
 
 
 def repair(
@@ -27,8 +27,7 @@ def repair(
     drift, growth = kalman.mean[DRIFT:, :, engine].copy()
     jump = wear.event_variance[REPAIR]
 
-    mended = {key(fault) for fault in single_faults(named)}
-    others = np.array([mended.isdisjoint(map(key, single_faults(name))) for name in signatures.names], bool)
+    others = ~np.array(share_a_fault(named, signatures.names), bool)
     # A name that is no known mode could mean any of them.
     vague = bool(named) and others.all()
     outcomes = _outcomes(drift, others & ~others.all(), wear, signatures)

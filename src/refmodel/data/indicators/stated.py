@@ -20,7 +20,7 @@ def stated_signatures(modes: Mapping[str, FailureMode], sensors: Sequence[str], 
     """Of the modes whose signature moves one of these sensors."""
     means = {name: in_noise(mode.signature, sensors, baseline) for name, mode in modes.items() if mode.signature}
     names = tuple(name for name, mean in means.items() if mean.any())
-    signs_only = np.array([any(map(moves.is_sign, modes[name].signature.values())) for name in names], bool)
+    signs_only = np.array([modes[name].signs_only for name in names], bool)
     scatter = np.zeros((len(names), SCATTER_DIRECTIONS, len(sensors)))
     for ways, name in zip(scatter, names, strict=True):
         stated = sorted((in_noise(way, sensors, baseline) for way in modes[name].scatter), key=lambda way: -way @ way)

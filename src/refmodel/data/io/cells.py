@@ -16,6 +16,7 @@ _DIGITS = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?"
 _GROUPED = r"[+-]?[1-9]\d{{0,2}}(?:[{mark} ']\d{{3}})+"
 _WITH_POINT = rf"{_DIGITS}|[+-]?inf(?:inity)?|{_GROUPED.format(mark=',')}(?:\.\d*)?"
 _WITH_COMMA = rf"{_DIGITS.replace('.', ',')}|[+-]?inf(?:inity)?|{_GROUPED.format(mark='.')}(?:,\d*)?"
+_NOT_A_NUMBER = "Correct it or empty the cell. If the column holds categories, name it in --categorical."
 _NUMERIC_SHARE = 0.3  # Of a column's cells that, being numbers, make the others strays.
 
 
@@ -55,11 +56,13 @@ def holds_numbers(cells: pd.Series) -> bool:
     return text.empty or bool(_matches(text, f"{_WITH_POINT}|{_WITH_COMMA}").mean() >= _NUMERIC_SHARE)
 
 
-def numbers(cells: pd.Series, table_mark: str | None = None) -> np.ndarray:
+def numbers(cells: pd.Series, table_mark: str | None = None, remedy: str = _NOT_A_NUMBER) -> np.ndarray:
     """Floats, with NaN for an empty cell. `table_mark` settles a column such as 1,234 that reads both ways."""
     if types.is_complex_dtype(cells):
         raise InputError(f"Complex data not supported, in column {cells.name!r}.")
-    values = cells.to_numpy(float, na_value=np.nan) if types.is_numeric_dtype(cells) else _parsed(cells, table_mark)
+    values = (
+        cells.to_numpy(float, na_value=np.nan) if types.is_numeric_dtype(cells) else _parsed(cells, table_mark, remedy)
+    )
     if len(values) and max(np.fmax.reduce(values), -np.fmin.reduce(values)) > 1e100:
         refuse(cells, np.abs(values) > 1e100, "is infinite, or as good as. Correct it, or empty the cell.")
     return values
@@ -69,7 +72,7 @@ def _floats(text: pd.Series) -> np.ndarray:
     return np.asarray(pa.array(text).cast(pa.float64()))
 
 
-def _parsed(cells: pd.Series, table_mark: str | None) -> np.ndarray:
+def _parsed(cells: pd.Series, table_mark: str | None, remedy: str) -> np.ndarray:
     if table_mark != ",":
         try:
             text = cells.astype("string[pyarrow]")
@@ -81,7 +84,6 @@ def _parsed(cells: pd.Series, table_mark: str | None) -> np.ndarray:
     point = _matches(text, _WITH_POINT) | empty
     comma = _matches(text, _WITH_COMMA) | empty
     if not (point | comma).all():
-        remedy = "Correct it or empty the cell. If the column holds categories, name it in --categorical."
         refuse(cells, ~(point | comma), f"is not a number. {remedy}")
     if not (point.all() or comma.all()):
         refuse(cells, ~point if point.sum() >= comma.sum() else ~comma, "mixes decimal marks with its column.")

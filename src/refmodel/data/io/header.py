@@ -35,6 +35,10 @@ def framed(header: Sequence[object], body: pd.DataFrame) -> pd.DataFrame:
     body = body if all(kept) else body.loc[:, kept]
     if body.empty:
         raise EmptyTable("there are no rows below the header. Is this the right file?")
+    return body
+
+
+def without_units(body: pd.DataFrame) -> pd.DataFrame:
     if _starts_with_units(body):
         note(f"Row {body.index[0]} holds text above numbers, and is taken as their units.")
         return body.iloc[1:]

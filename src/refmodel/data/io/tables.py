@@ -19,7 +19,7 @@ import pyarrow as pa
 
 from refmodel import limits
 from refmodel.data.io import cells, delimited
-from refmodel.data.io.header import framed
+from refmodel.data.io.header import framed, without_units
 from refmodel.data.io.workbooks import read_workbook
 from refmodel.errors import CellError, InputError, located
 from refmodel.files import PathLike
@@ -56,13 +56,19 @@ class Table:
         return cells.decimal_mark(pd.Series(sample.to_numpy().ravel()))
 
 
-def read_table(source: Source, expected: Collection[str] = (), encoding: str = "utf-8") -> Table:
-    """`expected` holds names likely to be in the header, which help to tell it from a title."""
+def read_table(
+    source: Source, expected: Collection[str] = (), encoding: str = "utf-8", units_row: bool = True
+) -> Table:
+    """`expected` holds names likely to be in the header, which help to tell it from a title.
+
+    With `units_row`, a first row of text above numbers is left out.
+    """
     if isinstance(source, pd.DataFrame):
-        return Table(_typed(source), "the table")
-    with located(source), _readable(encoding):
-        frame, kind = _read(Path(source), expected, encoding)
-    return Table(frame, str(source), kind)
+        frame, kind, name = _typed(source), "table", "the table"
+    else:
+        with located(source), _readable(encoding):
+            frame, kind, name = *_read(Path(source), expected, encoding), str(source)
+    return Table(without_units(frame) if units_row else frame, name, kind)
 
 
 @contextmanager

@@ -172,8 +172,8 @@ def _lacking(table: Table, roles: Roles, options: RoleOptions, needs_label: bool
     labelled = label is not None and len(cells.names(table.frame[label]).categories) > 0
     if needs_label and not labelled and (roles.label or lacking.keys() == {"label"}):
         return (
-            "no column holds the true faults. For a fleet that is mostly healthy, give --label none. Or give "
-            "a --model, or --label, --findings, --failed or --run-to-failure."
+            "no column holds the true faults. Give --label, --findings, --failed or --run-to-failure. "
+            "`learn` and `diagnose` also take --label none, for a fleet that is mostly healthy."
         )
     if labelled and _nominal(table, label, RoleOptions()) is None and options.nominal is None and not arff:
         lacking["nominal"] = list(cells.names(table.frame[label]).value_counts().sort_values().index[::-1])

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from refmodel.data.fleet import Fleet
+from refmodel.models.alerts import Alerts
 from refmodel.pipeline.evaluation.tallies import detection_delays
 from refmodel.pipeline.fleet_model import FleetModel
 from refmodel.pipeline.labelling.mislabelled import believable_labels
 from refmodel.pipeline.out_of_fold import OutOfFold
-from refmodel.reasoner.monitoring.alerts import Alerts
 
 BUDGETS = (0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0)
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from refmodel.data.fleet import Fleet
-from refmodel.data.indicators.constants import CONFIRMATION
 from refmodel.data.indicators.indicators import Evidence
 from refmodel.models.diagnosis import UNKNOWN, Diagnosis
 from refmodel.models.reference import NOMINAL, ReferenceSpec
@@ -57,7 +56,7 @@ def _labelled_flights(
 def _drifts(fleet: Fleet, evidence: Evidence, diagnosis: Diagnosis) -> Drifts:
     assert evidence.health
     lives = fleet.lives()
-    lasting = lives.streak("plain", evidence.health.plain[:, None])[:, 0] >= CONFIRMATION
+    lasting = evidence.health.lastingly_plain(lives)
     last = np.maximum.reduceat(np.where(lasting, np.arange(len(fleet)), -1), lives.starts)
     rows = last[last >= 0]
     diagnosed = named_faults(diagnosis.classes[1:], diagnosis.probabilities[rows, 1:] * ~diagnosis.unknown[rows, None])

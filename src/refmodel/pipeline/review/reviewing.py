@@ -8,11 +8,13 @@ from operator import add
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from refmodel.data.fleet import Fleet
 from refmodel.data.folds import assign_folds
 from refmodel.data.indicators.indicators import Indicators
 from refmodel.errors import InputError, note
+from refmodel.models.alerts import Alerts
 from refmodel.models.diagnosis import UNKNOWN
 from refmodel.models.network import Network
 from refmodel.models.proposals import Change, Proposal, Proposals, Scores
@@ -21,10 +23,11 @@ from refmodel.models.storage import yaml_file
 from refmodel.names import listing
 from refmodel.pipeline.diagnose_options import DiagnoseOptions
 from refmodel.pipeline.labelling.labels import has_no_faults
+from refmodel.pipeline.labelling.mislabelled import believable_labels
 from refmodel.pipeline.labelling.mostly_healthy import with_healthy_labels
 from refmodel.pipeline.labelling.onsets import from_findings
 from refmodel.pipeline.review.observing import observe
-from refmodel.pipeline.review.scoring import Counts, Scorer, true_modes
+from refmodel.pipeline.review.scoring import Scorer, scores, true_modes
 from refmodel.progress import track
 from refmodel.reasoner.reference.links import SILENT
 from refmodel.reasoner.reference.reference_model import ReferenceModel
@@ -42,6 +45,7 @@ class Review:
     network: Network | None  # Over the monitors, if some report and flights have labels.
     labelled: LabelledFlights | None
     indicators: Indicators | None  # A baseline that the model lacks and the proposals need.
+    unlabelled: bool
 
 
 def earlier_decisions(path: Path, spec: ReferenceSpec) -> list[Proposal]:
@@ -70,39 +74,47 @@ def review(
     spec = model.spec.model_copy(update={"rejected": rejected})
     fleet, options = _with_labels(model, fleet), options or DiagnoseOptions()
 
-    def scorer_of(scored: Fleet, training: Fleet) -> Scorer:
-        return Scorer(scored, model.baseline or _baseline(training), bool(model.baseline), options)
-
-    scorer = scorer_of(fleet, fleet)
-    observed = observe(spec, scorer)
+    scorer = Scorer(fleet, model.baseline or _baseline(fleet), bool(model.baseline), options)
+    observed, health = observe(spec, scorer), scorer.model(spec, always_track=True)[1].health
     found = propose(spec, observed, np.ones(len(fleet.units), bool))
 
+    def baseline_from(flights: np.ndarray, fitted: Indicators | None) -> Indicators | None:
+        """With the alert thresholds that `diagnose` would learn from these flights."""
+        if model.baseline or not (fitted and health):
+            return model.baseline or fitted
+        healthy = flights & (believable_labels(fleet, scorer.model(spec, always_track=True)[1]) == 0)
+        return replace(fitted, alerts=Alerts.fit(health.faults.distance[healthy], in_deviations=True))
+
+    whole = replace(scorer, baseline=baseline_from(np.ones(len(fleet), bool), scorer.baseline))
+
     repeated: Counter[str] = Counter()
-    by_fold: list[tuple[Counts, Counts]] = []
+    by_fold: list[tuple[pd.DataFrame, pd.DataFrame]] = []
     fold = assign_folds(fleet.labels, folds, fleet.engine, seed)
     for number in track(np.unique(fold).tolist(), "Reviewing fold by fold"):
         again = propose(spec, observed, fold[fleet.engines.starts] != number)
         repeated.update(proposal.id for proposal in again)
-        held_out = scorer_of(fleet.take(fold == number), fleet.take(fold != number))
-        by_fold.append((held_out.counts(spec), held_out.counts(revised(spec, again))))
+        baseline = baseline_from(fold != number, model.baseline or _baseline(fleet.take(fold != number)))
+        held_out = replace(scorer, fleet=fleet.take(fold == number), baseline=baseline)
+        by_fold.append((held_out.counts(spec), held_out.counts(revised(spec, again if found else []))))
 
-    as_it_is, judged = scorer.counts(spec), []
+    as_it_is, judged = whole.counts(spec), []
     for proposal in track(found, "Measuring each proposal"):
         measured = {
             "stability": round(repeated[proposal.id] / len(by_fold), 2),
-            "effect": (scorer.counts(revised(spec, [proposal])) - as_it_is).scores(),
+            "effect": scores(whole.counts(revised(spec, [proposal])), less=as_it_is),
             "decision": "accept" if proposal.change in accepted else "open",
         }
         judged.append(proposal.model_copy(update=measured))
-    before, after = (reduce(add, side).scores() for side in zip(*by_fold, strict=True))
+    before, after = (scores(reduce(add, side)) for side in zip(*by_fold, strict=True))
     needed = not model.baseline and found and ReferenceModel(revised(spec, found)).needs_baseline(fleet)
     return Review(
         spec,
         Proposals(model=spec.fingerprint(), data=_title(fleet), before=before, after=after, proposals=judged + refused),
-        [(now.scores(), then.scores()) for now, then in by_fold],
+        [(scores(now), scores(then)) for now, then in by_fold],
         _network(spec, found, observed.labelled),
         observed.labelled,
-        scorer.baseline if needed else None,
+        whole.baseline if needed else None,
+        UNKNOWN in fleet.classes,
     )
 
 
@@ -114,7 +126,9 @@ def _with_labels(model: ReferenceModel, fleet: Fleet) -> Fleet:
             raise InputError("a review needs labelled faults, or engines with sensors. See --label.", fleet.source)
         fleet = with_healthy_labels(fleet, model if model.baseline or model.needs_baseline(fleet) else None)
         note("No fault is labelled. Flights count as faulty from the onset of a plain drift, and any name as right.")
-        return replace(fleet, labels=(fleet.labels < 0).astype(np.int16), classes=(fleet.classes[0], UNKNOWN))
+        return replace(
+            fleet, labels=(fleet.labels < 0).astype(np.int16), classes=(fleet.classes[0], UNKNOWN), model_labelled=True
+        )
     if fleet.roles.nominal is None:
         raise InputError("one of the labels must be the healthy one. See --nominal.", fleet.source)
     truth, complete = true_modes(fleet.faults, model.links.modes)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 
 from refmodel.data.fleet import Fleet
 from refmodel.data.indicators.indicators import Evidence, Indicators
@@ -16,25 +17,13 @@ from refmodel.pipeline.fleet_model import diagnoser_of_reference
 from refmodel.reasoner.reference.reference_model import ReferenceModel
 
 _CONTENDER = 0.1  # Of the leading mode's probability.
+_PER = {"named": 100, "false_alerts": 1000, "accuracy": 100, "fp": 100, "fn": 100, "ambiguity": 1}
 
 
-@dataclass(frozen=True)
-class Counts:
-    """Of flights, in the order of `Scores`; and how many each is out of."""
-
-    part: np.ndarray
-    whole: np.ndarray
-
-    def __add__(self, other: "Counts") -> "Counts":
-        return Counts(self.part + other.part, self.whole + other.whole)
-
-    def __sub__(self, other: "Counts") -> "Counts":
-        """The change from another model's counts on the same flights."""
-        return Counts(self.part - other.part, self.whole)
-
-    def scores(self) -> Scores:
-        values = self.part / np.maximum(self.whole, 1) * [100, 1000, 100, 100, 100, 1]
-        return Scores(**dict(zip(Scores.model_fields, (values.round(2) + 0.0).tolist(), strict=True)))
+def scores(counts: pd.DataFrame, less: pd.DataFrame | None = None) -> Scores:
+    """From what `Scorer.counts` gives, or the change from another model's. A score of no flights is left out."""
+    part = counts["part"] - (0 if less is None else less["part"])
+    return Scores(**((part / counts["whole"] * pd.Series(_PER)).round(2) + 0.0).dropna().to_dict())
 
 
 @dataclass
@@ -45,18 +34,20 @@ class Scorer:
     baseline: Indicators | None
     own_baseline: bool  # If not, `diagnose` would have one only where the model needs it.
     options: DiagnoseOptions
-    _tracked: dict[str, Evidence] = field(default_factory=dict)
+    _first: tuple[ReferenceModel, Evidence] | None = field(default=None, init=False)
 
     def model(self, spec: ReferenceSpec, always_track: bool = False) -> tuple[ReferenceModel, Evidence]:
-        """The health tracker is run again only for other signatures."""
-        wanted = always_track or self.own_baseline or ReferenceModel(spec).needs_baseline(self.fleet)
-        model = ReferenceModel(spec, self.baseline if wanted else None)
-        name = repr((bool(wanted), [(name, mode) for name, mode in spec.failure_modes.items() if mode.signature]))
-        evidence = self._tracked.get(name) or model.evidence(self.fleet)
-        if len(self._tracked) < 2:  # The expert's own version comes first, and most others share its signatures.
-            self._tracked[name] = evidence
-        model.indicators = model.indicators and evidence.indicators
-        return model, evidence
+        """The health tracker is run again only for other signatures than those of the first model that needed it."""
+        if not (
+            self.baseline and (always_track or self.own_baseline or ReferenceModel(spec).needs_baseline(self.fleet))
+        ):
+            return (model := ReferenceModel(spec)), model.evidence(self.fleet)
+        if self._first and (model := self._first[0].with_spec(spec)).indicators is self._first[0].indicators:
+            return model, self._first[1]
+        model = ReferenceModel(spec, self.baseline)
+        tracked = model, model.evidence(self.fleet)
+        self._first = self._first or tracked
+        return tracked
 
     def diagnose(self, spec: ReferenceSpec, always_track: bool = False) -> tuple[Diagnosis, np.ndarray]:
         """With the flights that alert."""
@@ -65,21 +56,29 @@ class Scorer:
         diagnosis = diagnoser.diagnose(evidence)
         return diagnosis, diagnosis.abnormal & ~(diagnosis.alarm <= diagnoser.alert_threshold(None))
 
-    def counts(self, spec: ReferenceSpec) -> Counts:
+    def counts(self, spec: ReferenceSpec) -> pd.DataFrame:
+        """A row per score: its `part`, and the `whole` number of flights. They add up over folds."""
         with muted(DataNote):
             diagnosis, alerts = self.diagnose(spec)
         labels, verdict, present = self.fleet.labels, diagnosis.verdict, np.nan_to_num(diagnosis.probabilities[:, 1:])
         faulty, healthy = labels > 0, labels == 0
         named = (present > 0.5) & ~diagnosis.unknown[:, None]
         truth, complete = true_modes(self.fleet.classes, diagnosis.classes[1:])
-        anything = np.array([name == UNKNOWN for name in self.fleet.classes])
-        right = np.where(anything[labels], named.any(axis=1), (named == truth[labels]).all(axis=1) & complete[labels])
+        right = (named == truth[labels]).all(axis=1) & complete[labels]
+        if UNKNOWN in self.fleet.classes:
+            right = named.any(axis=1)
+            # Health was judged by the sensors, which say nothing of a mode that only monitors find.
+            healthy &= ~named[:, [not mode.signature for mode in spec.failure_modes.values()]].any(axis=1)
         leads = np.pad(truth, ((0, 0), (1, 1)))[labels, verdict] | (right & faulty) | (healthy & (verdict == 0))
-        contending = present[faulty] >= _CONTENDER * present[faulty].max(axis=1, keepdims=True)
-        called_faulty = (verdict > 0) & ~diagnosis.unknown
-        flights = [right[faulty], alerts[healthy], leads[labels >= 0], called_faulty[healthy], verdict[faulty] == 0]
-        parts = [*flights, contending]
-        return Counts(np.array([part.sum() for part in parts]), np.array([len(part) for part in parts]))
+        flights = {
+            "named": right[faulty],
+            "false_alerts": alerts[healthy],
+            "accuracy": leads[faulty | healthy],
+            "fp": ((verdict > 0) & ~diagnosis.unknown)[healthy],
+            "fn": verdict[faulty] == 0,
+            "ambiguity": present[faulty] >= _CONTENDER * present[faulty].max(axis=1, keepdims=True),
+        }
+        return pd.DataFrame({name: {"part": own.sum(), "whole": len(own)} for name, own in flights.items()}).T
 
 
 def true_modes(classes: tuple[str, ...], modes: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray]:

@@ -9,10 +9,10 @@ from refmodel.data.indicators.health import Health
 from refmodel.data.indicators.indicators import Evidence
 from refmodel.data.timeline import Memory, Timeline
 from refmodel.errors import InputError
+from refmodel.models.alerts import Alerts
 from refmodel.models.diagnosis import Diagnosis
 from refmodel.models.network import Network
 from refmodel.reasoner.monitoring import combinations, wording
-from refmodel.reasoner.monitoring.alerts import Alerts
 from refmodel.reasoner.monitoring.belief import BeliefFilter, fault_log_odds
 from refmodel.reasoner.monitoring.features import network_features
 from refmodel.reasoner.monitoring.verdicts import answer_since, progress, sensors_are_blind, verdicts

@@ -1,6 +1,6 @@
 """A reference model that follows each engine: its monitors' reports and its signatures, in one belief."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -8,10 +8,10 @@ import numpy as np
 from refmodel.data.indicators.health import Health
 from refmodel.data.indicators.indicators import Evidence
 from refmodel.data.timeline import Memory, Timeline
+from refmodel.models.alerts import Alerts
 from refmodel.models.diagnosis import Diagnosis
 from refmodel.models.reference import NOMINAL
 from refmodel.reasoner.monitoring import wording as sensor_wording
-from refmodel.reasoner.monitoring.alerts import Alerts
 from refmodel.reasoner.monitoring.verdicts import answer_since, progress, sensors_are_blind, verdicts
 from refmodel.reasoner.reference import wording
 from refmodel.reasoner.reference.fusion import fuse
@@ -33,12 +33,15 @@ class ReferenceDiagnoser:
     model: ReferenceModel
     method: str = "noisy-or"
     strict: bool = False
-    alerts: Alerts = field(default_factory=Alerts.gaussian)  # Of the drift's distance from healthy.
     healthy_label: str = NOMINAL
 
     @cached_property
     def _filter(self) -> ReportFilter:
         return ReportFilter(self.model.links, self.method, self.strict)
+
+    @property
+    def alerts(self) -> Alerts:
+        return (self.model.baseline and self.model.baseline.alerts) or Alerts.gaussian()
 
     def alert_threshold(self, budget: float | None) -> float:
         return self.alerts.threshold(budget)

@@ -1,9 +1,11 @@
 """Tables as reference models: failure modes down, and monitors or sensors across."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from refmodel.data.io import cells
 from refmodel.data.io.tables import Source, Table, read_table
@@ -13,7 +15,7 @@ from refmodel.models.moves import Move
 from refmodel.names import key, listing
 
 _TITLES = ("failure_mode", "failure mode", "mode", "fault")
-_REMARKS = ("description", "remarks", "remark", "notes", "note", "comments", "comment")
+_REMARKS = ("id", "no", "nr", "#", "description", "remarks", "remark", "notes", "note", "comments", "comment")
 _MARKS = dict.fromkeys(("x", "yes", "y", "true", "\u2713"), "1") | dict.fromkeys(("no", "n", "false"), "0")
 
 
@@ -23,7 +25,7 @@ _OF_THE_MODE = ("prior", "rate", "limit")
 
 def matrix_content(source: Source, prior: float, detection: float, false_alarm: float, encoding: str) -> dict[str, Any]:
     """A mark or 1 is a link, and a number between 0 and 1 is that link's own detection probability."""
-    table = read_table(source, _TITLES, encoding)
+    table = read_table(source, _TITLES, encoding, units_row=False)
     with located(table.name):
         modes, columns = _modes(table, prior, ("prior",))
         monitors = {}
@@ -38,13 +40,15 @@ def signatures_content(source: Source, kind: str, prior: float, encoding: str) -
     """An empty cell or 0 is a sensor that does not move."""
     if kind not in SIGNATURE_KINDS:
         raise InputError(f"the kind of signature is one of {', '.join(SIGNATURE_KINDS)}; got {kind!r}.")
-    table = read_table(source, _TITLES, encoding)
+    table = read_table(source, _TITLES, encoding, units_row=False)
     with located(table.name):
         modes, sensors = _modes(table, prior, _OF_THE_MODE)
+        text = table.frame[sensors].astype("string").apply(lambda column: column.str.strip().str.lower())
+        dash_falls = _dash_is_a_sign(text)
         for sensor in sensors:
-            for mode, move in zip(modes.values(), _moves(table, sensor, kind), strict=True):
+            for mode, move in zip(modes.values(), _moves(text[sensor], kind, dash_falls), strict=True):
                 if move is not None:
-                    mode.setdefault("signature", {})[sensor] = move
+                    mode.setdefault("signature", {})[re.sub(r"\s*([(\[]%[)\]]|%)$", "", sensor)] = move
         if still := [name for name, mode in modes.items() if "signature" not in mode]:
             raise InputError(f"no sensor moves for {listing(still)}. Fill in the row, or remove it.")
     return {"failure_modes": modes}
@@ -54,6 +58,8 @@ def _modes(table: Table, prior: float, fields: tuple[str, ...]) -> tuple[dict[st
     """Each row's mode with those `fields` that have a column, and the other columns."""
     title = table.column(*_TITLES)
     first = table.frame[title] if title else table.frame.iloc[:, 0]
+    if not title and cells.holds_numbers(first) and (cells.numbers(first) % 1).any():
+        raise InputError(f"the first column, {first.name!r}, holds numbers. Put the failure modes' names before it.")
     names = cells.names(first)
     repeated = names.isna() | np.asarray(first.map(key).duplicated())
     if repeated.any():
@@ -67,16 +73,21 @@ def _modes(table: Table, prior: float, fields: tuple[str, ...]) -> tuple[dict[st
     return modes, [name for name in table.columns if name != first.name and key(name) not in (*fields, *_REMARKS)]
 
 
-def _moves(table: Table, sensor: str, kind: str) -> list[Move | None]:
-    column = table.frame[sensor]
-    text = column.astype("string").str.strip().str.lower()
-    signs = text.map(moves.SIGNS).astype("string")
-    if kind != "sign":
-        signs = signs.mask(text == "-")  # Among numbers, a dash is an empty cell.
+def _dash_is_a_sign(text: pd.DataFrame) -> bool:
+    """Among numbers a dash is an empty cell, and among signs it is a fall."""
+    has_numbers = text.apply(lambda column: column.str.contains("[1-9]")).any(axis=None)
+    if text.eq("+").any(axis=None) and text.eq("-").any(axis=None) and has_numbers:
+        raise InputError("beside numbers and +, a dash may mean a fall or no change. Write `down`, or leave it empty.")
+    return not has_numbers
+
+
+def _moves(text: pd.Series, kind: str, dash_falls: bool) -> list[Move | None]:
+    signs = text.map(moves.SIGNS).astype("string").mask(text.eq("-") & (not dash_falls))
     in_percent = text.str.endswith("%").fillna(False).to_numpy(bool)
     if kind == "absolute" and in_percent.any():
-        cells.refuse(column, in_percent, "is a percentage. Give --signatures percent.")
-    numbers = cells.numbers(text.str.removesuffix("%").str.strip().mask(signs.notna() | (text == "-"))).tolist()
+        cells.refuse(text, in_percent, "is a percentage. Give --signatures percent.")
+    plain = text.str.removesuffix("%").str.strip().mask(signs.notna() | (text == "-"))
+    numbers = cells.numbers(plain, remedy="Write a number, up or down, or leave the cell empty.").tolist()
     spelt: dict[str, Callable[[float], Move]] = {
         "percent": moves.percent,
         "absolute": float,
@@ -90,7 +101,9 @@ def _moves(table: Table, sensor: str, kind: str) -> list[Move | None]:
 
 def _probabilities(table: Table, column: str) -> np.ndarray:
     text = table.frame[column].astype("string").str.strip().str.lower()
-    values = cells.numbers(text.mask(text.isin(_MARKS), text.map(_MARKS)))
+    values = cells.numbers(
+        text.mask(text.isin(_MARKS), text.map(_MARKS)), remedy="Write a mark, or a number such as 0.01."
+    )
     if ((values < 0) | (values > 1)).any():
         cells.refuse(
             table.frame[column],

@@ -32,9 +32,9 @@ class OnBoard(WReasoner):
         repaired : The mode that is repaired before the next flight, or True for all.
         """
         links, engine = self.links, Timeline(np.zeros(1, int), None, self._memory, "reports")
-        mended = (
-            choose(repaired, links.modes, "failure mode") if isinstance(repaired, str) else "" if repaired else None
-        )
+        mended = "" if repaired else None  # As in a log, no name means everything.
+        if isinstance(repaired, str) and repaired:
+            mended = choose(repaired, links.modes, "failure mode")
         states = np.full((1, len(links.monitors)), SILENT, np.int8)
         states[0, list(self._reported)] = list(self._reported.values())
         reports = Reports.of(links, MonitorStates(states, {}, []), engine)

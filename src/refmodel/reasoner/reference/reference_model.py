@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from functools import cached_property
 from importlib.resources import files as package_files
+from operator import eq
 from pathlib import Path
 from typing import Any
 
@@ -133,6 +134,14 @@ class ReferenceModel:
             content[BASELINE] = save_baseline(self.baseline, path)
         files.write_text(path, yaml_file.dump(content))
 
+    def with_spec(self, spec: ReferenceSpec) -> "ReferenceModel":
+        """Other content on the same baseline. If the tracked modes are the same, so are the very `indicators`."""
+        model = ReferenceModel(spec, self.baseline)
+        tracked = ({name: own.failure_modes[name] for name in own.signatures} for own in (self.spec, spec))
+        if eq(*tracked):
+            model.indicators = self.indicators
+        return model
+
     def with_priors(self, rates: Mapping[str, float] | None) -> "ReferenceModel":
         """The same model with other priors, as {mode: rate}."""
         if not rates:
@@ -145,7 +154,7 @@ class ReferenceModel:
             if "rate" in mode and mode["prior"]:  # A mode that is twice as common begins twice as often.
                 mode["rate"] = min(mode["rate"] * rate / mode["prior"], 1)
             mode["prior"] = rate
-        return ReferenceModel(self.from_dict(content).spec, self.baseline)
+        return self.with_spec(self.from_dict(content).spec)
 
     def reason(self, evidence: Mapping[str, Any], method: str = "noisy-or", *, strict: bool = False) -> Result:
         """Each mode's probability from one flight's reports.
@@ -264,6 +273,8 @@ class ReferenceModel:
 
     def export(self, path: files.PathLike, method: str = "noisy-or") -> None:
         """Write the network that `to_pgmpy` gives for `method` to `path`, as `.xmlbif`, `.bif` or `.net`."""
+        if self.spec.signatures:
+            note("These formats hold the modes and monitors. The signatures are left out.")
         exchange.export(reference_nodes(self.links, method), path)
 
     def _states(self, evidence: Mapping[str, Any]) -> np.ndarray:

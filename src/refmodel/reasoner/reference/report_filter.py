@@ -9,7 +9,7 @@ from scipy.special import logit
 from refmodel.data.fleet import OVERHAUL, REPAIR, Maintenance
 from refmodel.data.indicators.constants import RARE
 from refmodel.data.timeline import Timeline
-from refmodel.names import key, single_faults
+from refmodel.names import share_a_fault
 from refmodel.reasoner.reference.fault_belief import FaultBelief
 from refmodel.reasoner.reference.links import Links
 from refmodel.reasoner.reference.report_likelihood import ReportLikelihood
@@ -42,7 +42,7 @@ class Filtered:
     nominal: np.ndarray  # Flights.
     present: np.ndarray  # Flights x modes.
     unexplained: np.ndarray  # Flights: that something outside the model keeps tripping a monitor.
-    suspect: np.ndarray  # Flights x monitors: that is more likely than not for this one.
+    suspect: np.ndarray  # Flights x monitors: that is so for this one, and no mode of its own is present.
     onset: np.ndarray  # Flights: of the likeliest cause.
     approximate: np.ndarray  # Flights: more modes were in question at once than can be followed.
     support: np.ndarray  # Flights x tracked modes: by how much the reports have raised the tracker's log-odds.
@@ -54,6 +54,7 @@ class ReportFilter:
         self.prior, self.rate = map(self.likelihood.with_other_causes, (links.prior, links.rate))
         # Without a rate of its own, a mode that nothing checks stays as likely as its prior and no more.
         self.ceiling = np.append(np.where(links.has_rate, np.inf, links.prior), self.prior[len(links.modes) :])
+        self._linked = links.matrix(np.ones(len(links.mode)))
         self.healthy = FaultBelief.healthy(len(self.prior), self.likelihood.slots)
 
     def follow(
@@ -106,13 +107,12 @@ class ReportFilter:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Engines x causes, or just the modes: the chance that each clears before the next flight, and that it begins.
 
-        `repairs` has what was mended on some of the engines. A name that is no mode could mean any of them.
+        `repairs` has what was mended on some of the engines. No name means everything.
         """
         causes = slice(present.shape[1])
         ends, begins = np.full(present.shape, RARE), self.rate[causes] * (present < ceiling[causes])
         for engine, named in repairs.items():
-            faults = {key(fault) for fault in single_faults(named)}
-            mended = (named and [at for at, mode in enumerate(self.links.modes) if key(mode) in faults]) or causes
+            mended = np.flatnonzero(share_a_fault(named, self.links.modes)) if named else causes
             ends[engine, mended], begins[engine, mended] = 1, self.prior[mended]
         return ends, begins
 
@@ -123,6 +123,8 @@ class ReportFilter:
         result.nominal[rows] = np.maximum(belief.nominal, 1 - present[:, :modes].sum(axis=1) - unexplained)
         result.present[rows], result.unexplained[rows] = present[:, :modes], unexplained
         result.suspect[rows] = present[:, modes:] > 0.5
+        if (doubted := np.flatnonzero(result.suspect[rows].any(axis=1))).size:
+            result.suspect[rows[doubted]] &= (self._linked @ present[doubted, :modes].T).T < 0.5
         result.onset[rows] = belief.onset[np.arange(len(rows)), present.argmax(axis=1)]
         result.approximate[rows] = belief.beside.max(axis=1) * belief.joint[:, 1:].sum(axis=1) > 0.1
 

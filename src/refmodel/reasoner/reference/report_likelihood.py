@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from refmodel.data.indicators.constants import UNLIKELY
+from refmodel.data.indicators.constants import RARE
 from refmodel.reasoner.reference.fault_belief import FOLLOWED, FaultBelief, members
 from refmodel.reasoner.reference.links import Links
 from refmodel.reasoner.reference.reports import FlightReports
 
+OTHER_CAUSE = 0.002  # Against a monitor's own modes: so little that a mode with one monitor can still pass 99%.
 _NEVER = 1e-30  # Stands for a probability of 0, so that the least impossible explanation wins.
 
 
@@ -55,8 +56,9 @@ class ReportLikelihood:
 
     def with_other_causes(self, chances: np.ndarray) -> np.ndarray:
         """A prior or rate per cause, from one per mode."""
-        monitors = len(self.false_alarm)
-        return np.append(chances, np.full(monitors, UNLIKELY * min(chances.sum() + _NEVER**0.5, 1) / max(monitors, 1)))
+        of_own_modes = (self.escape[:, : len(chances)] > 0) @ chances
+        rarest = np.min(chances, where=chances > 0, initial=RARE)
+        return np.append(chances, OTHER_CAUSE * np.where(of_own_modes > 0, of_own_modes.clip(max=1), rarest))
 
     def update(self, belief: FaultBelief, before: np.ndarray, reports: FlightReports, news: np.ndarray) -> None:
         """`before` is engines x causes of what `belief` holds now. `news` is their log-likelihood from the sensors."""

@@ -33,10 +33,15 @@ def state_of(value: object, monitor: str) -> int:
     return state
 
 
-def past(threshold: Threshold, values: np.ndarray) -> np.ndarray:
+def excess(threshold: Threshold, values: np.ndarray) -> np.ndarray:
+    """How far each value is past the threshold; negative on the near side."""
     low = -np.inf if threshold.below is None else threshold.below
     high = np.inf if threshold.above is None else threshold.above
-    return np.where(np.isnan(values), SILENT, (values < low) | (values > high)).astype(np.int8)
+    return np.maximum(low - values, values - high)
+
+
+def past(threshold: Threshold, values: np.ndarray) -> np.ndarray:
+    return np.where(np.isnan(values), SILENT, excess(threshold, values) > 0).astype(np.int8)
 
 
 def reads_own_column(name: str, monitor: Monitor) -> bool:
@@ -46,7 +51,7 @@ def reads_own_column(name: str, monitor: Monitor) -> bool:
 
 class MonitorStates(NamedTuple):
     states: np.ndarray  # Flights x monitors, as reported.
-    readings: dict[int, np.ndarray]  # Behind each threshold, by the monitor's position.
+    readings: dict[int, np.ndarray]  # Each threshold's excess, by the monitor's position.
     absent: list[str]  # The columns that were looked for in vain.
 
 
@@ -73,7 +78,7 @@ class Reports:
         thresholds = np.flatnonzero(links.is_threshold)
         # A threshold that comes as a state has no other reading than that.
         plain = (at for at in thresholds.tolist() if at not in links.compounds)
-        weight = {at: _news_in(readings.get(at, states[:, at] * 1.0), states[:, at], engines, at) for at in plain}
+        weight = {at: _news_in(readings.get(at, states[:, at] - 1.0), states[:, at], engines, at) for at in plain}
         for compound, (members, _) in links.compounds.items():
             if links.is_threshold[compound]:
                 weight[compound] = np.max([weight[member] for member in members], axis=0)
@@ -94,10 +99,10 @@ class Reports:
 
 
 def _news_in(values: np.ndarray, states: np.ndarray, engines: Timeline, monitor: int) -> np.ndarray:
-    """A threshold's report is news in so far as its indicator has moved since the last one.
+    """A threshold's report is news in so far as its indicator has moved since the last one, or is far past it.
 
-    The step is set against the difference between any two readings on which this engine passed. For mere noise
-    the two are alike. An indicator that wanders slowly repeats its last report, right or wrong.
+    `values` is the excess. Either distance is set against the difference between any two readings on which this
+    engine passed. Mere noise makes steps that large. An indicator that wanders repeats its report, right or wrong.
     """
     known, passed = states != SILENT, states == EXONERATES
     earlier = engines.previous(f"{monitor} before", engines.hold(f"{monitor} last", values, known))
@@ -106,7 +111,8 @@ def _news_in(values: np.ndarray, states: np.ndarray, engines: Timeline, monitor:
     powers = np.column_stack([passed, centred, centred**2])
     count, total, squares = (engines.total(f"{monitor} passed", powers) - powers).T
     variance = np.where(count >= RUN, (squares - total**2 / count.clip(1)) / (count - 1).clip(1), np.inf)
-    return np.nan_to_num((values - earlier) ** 2 / (2 * variance.clip(0) + 1e-200), nan=1).clip(1 / BLOCK, 1)
+    moved = np.maximum(np.abs(values - earlier), values - np.sqrt(variance.clip(0)))  # Wandering gets a little past.
+    return np.nan_to_num(moved**2 / (2 * variance.clip(0) + 1e-200), nan=1).clip(1 / BLOCK, 1)
 
 
 def table_states(monitors: Mapping[str, Monitor], columns: Columns, rows: np.ndarray) -> MonitorStates:
@@ -117,8 +123,8 @@ def table_states(monitors: Mapping[str, Monitor], columns: Columns, rows: np.nda
         if key(name) in by_key and reads_own_column(name, monitor):
             states[at] = _typed_states(name, by_key[key(name)], rows)
         elif monitor.when and key(monitor.when.indicator) in by_key:
-            readings[at] = as_numbers(monitor.when.indicator, by_key[key(monitor.when.indicator)])
-            states[at] = past(monitor.when, readings[at])
+            values = as_numbers(monitor.when.indicator, by_key[key(monitor.when.indicator)])
+            states[at], readings[at] = past(monitor.when, values), excess(monitor.when, values)
         elif not monitor.members:
             absent.append(f"{name} (or {monitor.when.indicator})" if monitor.when else name)
     return MonitorStates(np.ascontiguousarray(states.T), readings, absent)

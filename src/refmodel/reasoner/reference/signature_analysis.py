@@ -33,7 +33,7 @@ def analyze_signatures(spec: ReferenceSpec, indicators: Indicators | None) -> Si
     else:
         names, mean = list(spec.signatures), _without_units(spec)
         in_axes, smallest = mean, np.full(len(mean), np.nan)
-    signs_only = np.array([any(map(moves.is_sign, spec.signatures[name].values())) for name in names], bool)
+    signs_only = np.array([spec.failure_modes[name].signs_only for name in names], bool)
     directions = unit_length(in_axes)
     degrees = np.degrees(np.arccos((directions @ directions.T).clip(-1, 1))) + np.diag(np.full(len(names), np.inf))
     # Signs alone say nothing of the angle: two modes differ if some sign does.

@@ -10,6 +10,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.resolver import VersionedResolver
 
+from refmodel.data.indicators.indicators import underived
 from refmodel.errors import InputError
 from refmodel.models.proposals import AnyChange, ModeChange, Proposal, Proposals
 from refmodel.models.reference import ReferenceSpec
@@ -88,7 +89,7 @@ def _needs_baseline(change: AnyChange) -> bool:
     """Whether its numbers were measured against the review's baseline."""
     if isinstance(change, ModeChange):
         return bool(change.signature)
-    return bool(change.when and key(change.when.indicator).endswith(("_drift", "_residual")))
+    return bool(change.when and underived(change.when.indicator) != key(change.when.indicator))
 
 
 def _slot(node: Mapping[str, Any], name: str) -> str:

@@ -76,10 +76,8 @@ def _conflict(one: AnyChange, other: AnyChange) -> str:
             return f"one moves the threshold of {one.monitor}, and the other was counted without that"
         if one.monitor == other.monitor and _fields(one) & _fields(other):
             return f"both write the same value of {one.monitor}"
-    if isinstance(one, ModeChange) and isinstance(other, ModeChange):
-        return f"both write the same value of {one.mode}" * bool(
-            one.mode == other.mode and _fields(one) & _fields(other)
-        )
+    elif isinstance(one, ModeChange) and isinstance(other, ModeChange) and one.mode == other.mode:
+        return f"both write the same value of {one.mode}" if _fields(one) & _fields(other) else ""
     return ""
 
 

@@ -89,9 +89,10 @@ def propose_links(spec: ReferenceSpec, labelled: LabelledFlights, settled: set[s
             kind = "detection"
             says = f"{seen}. Change its detection from {old:g} to {value:g}."
         if kind != "remove link":
+            stated = f"false alarm of {old:g}" if kind == "add link" else f"{old:g}"
             says += (
-                f" That blends the model's {old:g}, which counts as {EXPERT_FLIGHTS} flights, with these, which count "
-                f"as {rates.effective[label, at]:,.0f} independent ones."
+                f" That blends the model's {stated}, which counts as {EXPERT_FLIGHTS} flights, with these, which "
+                f"count as {rates.effective[label, at]:,.0f} independent ones."
             )
         counts = {classes[c]: rates.count(c, at) for c in (label, 0)}
         yield Proposal(

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import pdtr, pdtrc
 
-from refmodel.data.indicators.constants import RUN, UNLEARNED_SCATTER
+from refmodel.data.indicators.constants import UNLEARNED_SCATTER
 from refmodel.data.indicators.indicators import Indicators
 from refmodel.data.indicators.signatures import names_by_sensors, unit_length
 from refmodel.data.indicators.stated import as_moves, in_noise
-from refmodel.models import moves
 from refmodel.models.diagnosis import UNKNOWN
 from refmodel.models.moves import Move
 from refmodel.models.proposals import ModeChange, Proposal
@@ -20,6 +19,8 @@ from refmodel.reasoner.reference.learned_content import rounded
 from refmodel.reasoner.review.link_proposals import FALSE_DISCOVERIES
 
 EXPERT_ENGINES = 2  # What a stated signature is worth against the data.
+_STANDARD_ERRORS = 3  # By which engines must differ from a signature.
+_LEAST_SHARING = 3  # Engines with one drift. Two may be alike by chance.
 _ALIKE = 2 * UNLEARNED_SCATTER  # The distance within which two directions of unit length are the same fault.
 
 
@@ -52,7 +53,7 @@ class Drifts:
 
 @dataclass(frozen=True)
 class Onsets:
-    """Modes: how often each began, and on how many flights it could have."""
+    """Engines x modes: how often each began, and on how many flights it could have."""
 
     began: np.ndarray
     flights: np.ndarray
@@ -67,7 +68,7 @@ def signature_proposals(spec: ReferenceSpec, drifts: Drifts, indicators: Indicat
         if mode.pinned or not spec.signatures or own.engines < EXPERT_ENGINES:
             continue
         seen, stated = own.typical(), in_noise(mode.signature, sensors, indicators.baseline)
-        if not stated.any() or any(map(moves.is_sign, mode.signature.values())):
+        if not stated.any() or mode.signs_only:
             mean = seen * (np.linalg.norm(stated) / np.linalg.norm(seen) if mode.limit and stated.any() else 1)
             says = f"{own.engines} engines with {name} show how far it moves each sensor. Give it that signature."
             says += "" if mode.limit else " Size 1 is their typical last size."
@@ -75,7 +76,9 @@ def signature_proposals(spec: ReferenceSpec, drifts: Drifts, indicators: Indicat
             apart = np.linalg.norm(unit_length(seen) - unit_length(stated))
             scatter = np.sqrt(np.median(np.sum((own.directions - unit_length(seen)) ** 2, axis=1)))
             # Chance would leave the mean within its standard error, and a smaller turn changes no diagnosis.
-            if apart < max(RUN * max(scatter, UNLEARNED_SCATTER / 2) / np.sqrt(own.engines), UNLEARNED_SCATTER / 2):
+            if apart < max(
+                _STANDARD_ERRORS * max(scatter, UNLEARNED_SCATTER / 2) / np.sqrt(own.engines), UNLEARNED_SCATTER / 2
+            ):
                 continue
             mean = unit_length(own.engines * unit_length(seen) + EXPERT_ENGINES * unit_length(stated)) * np.linalg.norm(
                 stated
@@ -92,9 +95,10 @@ def signature_proposals(spec: ReferenceSpec, drifts: Drifts, indicators: Indicat
         )
 
 
-def rate_proposals(spec: ReferenceSpec, onsets: Onsets) -> Iterator[Proposal]:
+def rate_proposals(spec: ReferenceSpec, onsets: Onsets, engines: np.ndarray) -> Iterator[Proposal]:
     """The model's rate counts as one onset, with as many flights as that would take."""
-    for (name, mode), began, flights in zip(spec.failure_modes.items(), onsets.began, onsets.flights, strict=True):
+    totals = onsets.began[engines].sum(axis=0), onsets.flights[engines].sum(axis=0)
+    for (name, mode), began, flights in zip(spec.failure_modes.items(), *totals, strict=True):
         expected = mode.onset_rate * flights
         chance = 2 * min(pdtr(began, expected), pdtrc(began - 1, expected) if began else 1)
         if mode.pinned or not expected or chance > FALSE_DISCOVERIES / len(spec.failure_modes):
@@ -135,10 +139,10 @@ def new_modes(spec: ReferenceSpec, drifts: Drifts, flights: int, indicators: Ind
 def _shared(drifts: Drifts, known: list[np.ndarray]) -> list[Drifts]:
     """The groups of like drifts, largest first. A drift that is one group's beside another fault starts no new one."""
     groups: list[Drifts] = []
-    while drifts.engines >= RUN:
+    while drifts.engines >= _LEAST_SHARING:
         alike = drifts.directions @ drifts.directions.T > 1 - _ALIKE**2 / 2
         group = drifts.take(alike[alike.sum(axis=1).argmax()])
-        if group.engines < RUN:
+        if group.engines < _LEAST_SHARING:
             break
         groups.append(group)
         known = [*known, group.typical()]

@@ -24,7 +24,7 @@ class Observed:
     superseded: set[str]  # Monitors that signatures speak for.
     indicators: Indicators | None
     drifts: Drifts | None
-    onsets: Onsets | None  # Here by engine: engines x modes.
+    onsets: Onsets | None
 
 
 def propose(spec: ReferenceSpec, observed: Observed, engines: np.ndarray) -> list[Proposal]:
@@ -37,9 +37,7 @@ def propose(spec: ReferenceSpec, observed: Observed, engines: np.ndarray) -> lis
     if labelled := observed.labelled:
         found += _on_monitors(spec, labelled.take(engines[labelled.engine]), observed.superseded)
     if onsets := observed.onsets:
-        found += mode_proposals.rate_proposals(
-            spec, Onsets(onsets.began[engines].sum(0), onsets.flights[engines].sum(0))
-        )
+        found += mode_proposals.rate_proposals(spec, onsets, engines)
     return [proposal.model_copy(update={"says": in_full(spec, proposal)}) for proposal in _wanted(spec, found)]
 
 

@@ -1,6 +1,5 @@
 """Proposals of thresholds and of new monitors. Each must make the reasoner better on most engines."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -8,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+from refmodel.data.indicators.indicators import underived
 from refmodel.models.proposals import Change, Proposal
 from refmodel.models.reference import NOMINAL, ReferenceSpec, Threshold
 from refmodel.names import find, key, listing
@@ -108,7 +108,7 @@ def threshold_proposals(spec: ReferenceSpec, labelled: LabelledFlights, settled:
             says = (
                 f"{name} tells the classes apart better at {new} than at {was:g}. The flights alone would put it at "
                 f"{best:g}; the model's value counts as {EXPERT_FLIGHTS / 2:g} faulty engines against their {engines}. "
-                "Move it, and count its probabilities afresh."
+                "Move it to the round value nearest that blend, and count its probabilities afresh."
             )
             change = Change(monitor=name, when=new, unlink=unlink, **probabilities)
             yield Proposal(id=f"threshold: {name}", kind="threshold", says=says, change=change, counts=counts)
@@ -181,8 +181,9 @@ def new_monitors(spec: ReferenceSpec, labelled: LabelledFlights, made: list[Chan
         made.append(change)
 
 
-def _sensor_and_side(monitor: str) -> str:
-    return re.sub("_(drift|residual)(?=_(low|high)$)", "", key(monitor))
+def _sensor_and_side(monitor: str) -> tuple[str, str]:
+    indicator, _, side = monitor.rpartition("_")
+    return underived(indicator), side
 
 
 def _monitor_name(threshold: Threshold) -> str:
