@@ -1,8 +1,10 @@
+import numpy as np
 import pandas as pd
 import pytest
 from planted import fleet_content
 
 from refmodel import Parts, Settings, diagnose, evaluate, learn, read_fleet, simulate
+from refmodel.data import parts
 from refmodel.data import parts as parts_module
 from refmodel.pipeline.cluster import spread_over
 
@@ -64,3 +66,15 @@ def test_a_folder_partitioned_by_engine(tmp_path):
         == fleet_content(Parts.from_folder(tmp_path).sample)
         == fleet_content(read_fleet(flights))
     )
+
+
+def test_the_sample_has_a_fault_that_another_always_follows(monkeypatch):
+    monkeypatch.setattr(parts, "SAMPLE_FLIGHTS", 30)
+    labels = np.where(np.arange(3000) % 10 < 5, "nominal", "worn").astype(object)
+    labels[2004] = "cracked"
+    table = pd.DataFrame(
+        {"unit": np.arange(3000) // 10, "cycle": np.arange(3000), "x": np.sin(np.arange(3000)), "fault": labels}
+    )
+    sample = Parts.of(read_fleet(table, conditions="none")).sample
+    assert len(sample) < 200
+    assert "cracked" in np.array(sample.classes)[sample.labels]

@@ -17,7 +17,7 @@ _FEATURES = {"indicators": "Condition indicators alone", "all": "All features"}
 @shared.data
 @shared.fault
 @shared.folds
-@click.option("--paper", is_flag=True, help="The paper's plain method: columns as they stand, folds by row.")
+@click.option("--paper", is_flag=True, help="The paper's method: raw columns, MDL bins, folds by row.")
 @click.option("--model", "--reference", "reference", metavar="MODEL.yaml", help="Score this reference model too.")
 @click.option("--plot", metavar="FILE.html", help="Plot detection and delay against the budget of false alerts.")
 @shared.form
@@ -52,9 +52,29 @@ def command(**options: Any) -> None:
         say(f"Wrote {options['plot']}.")
 
 
+def _summary(result: dict[str, Any]) -> list[str]:
+    words = {
+        "accuracy": "of all answers are right",
+        "named": "of faulty flights have exactly their faults named",
+        "doubles": "of those with several faults do",
+        "fp": "of healthy flights are called faulty",
+    }
+    lines = [f"{_METHODS[result['method']]}, the default method, on held-out data (95% intervals over engines):"]
+    lines += [
+        f"  {result[name]:5.1f}% ({result[f'{name}_low']:.1f} to {result[f'{name}_high']:.1f}) {text}"
+        for name, text in words.items()
+        if result[name] is not None
+    ]
+    if result["right_when_sure"] is not None:
+        lines.append(f"  {result['right_when_sure']:5.1f}% of answers stated at 99% or more are right")
+    return lines
+
+
 def _show(evaluation: "Evaluation", how: str) -> None:
     import pandas as pd
 
+    main = [result for result in evaluation.results if result["method"] == evaluation.method][-1]
+    show(*_summary(main), "")
     show(f"{evaluation.folds} folds {how}. Percent, with the standard deviation over folds in brackets.", "")
     for features, title in _FEATURES.items():
         rows = [result for result in evaluation.results if result["features"] == features]
@@ -63,6 +83,9 @@ def _show(evaluation: "Evaluation", how: str) -> None:
             columns[heading] = [
                 f"{number(r[name])} ({number(r[f'{name}_sd'])})" if r[name] is not None else "-" for r in rows
             ]
+        for heading, name in (("Named", "named"), ("Doubles", "doubles")):
+            if any(r[name] is not None for r in rows):
+                columns[heading] = [number(r[name]) for r in rows]
         columns["Unknown"] = [number(r["unknown"]) for r in rows]
         columns["Calibration error"] = [number(r["calibration_error"]) for r in rows]
         if any(r["onsets"] for r in rows):

@@ -45,6 +45,7 @@ _INPUTS = (
 )
 _LEARNING = (
     "bins",
+    "plain",
     "cuts",
     "edge_score",
     "search",

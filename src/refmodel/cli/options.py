@@ -76,9 +76,10 @@ roles = _together(
     encoding,
 )
 network = _together(
-    click.option("--bins", metavar="RULE", help="auto, mdl, quantile, a number, or none for Gaussian nodes."),
+    click.option("--bins", metavar="RULE", help="auto, fine, mdl, quantile, a number, or none for Gaussian nodes."),
+    click.option("--plain", is_flag=True, help="Choose no setting on held-out engines, and do not calibrate."),
     click.option("--cuts", metavar="NAME=A,B", multiple=True, callback=_cuts, help="Your own cuts. May be repeated."),
-    click.option("--score", "edge_score", type=choice("bic", "bayes"), help="Of edges.  [default: bic]"),
+    click.option("--score", "edge_score", type=choice("bic", "bayes", "paper"), help="Of edges.  [default: bic]"),
     click.option("--search", type=choice("spanning-tree", "greedy")),
     click.option("--root", metavar="FEATURE", help="[default: the one that tells most about the fault]"),
     click.option("--require", "required", metavar="A B", nargs=2, multiple=True, help="An edge that must be there."),

@@ -119,7 +119,7 @@ class Parts:
 
     @cached_property
     def census(self) -> pd.DataFrame:
-        """A row per engine, indexed by its name: how many `flights` it has, and one `label` among them."""
+        """A row per engine, indexed by its name: how many `flights` it has, and the `labels` among them."""
         return pd.concat(self.map(_census, "Counting engines"))
 
     @cached_property
@@ -129,7 +129,8 @@ class Parts:
         luck = pd.Series([*map(hash_of, census.index)], census.index).sort_values(kind="stable")
         census = census.loc[luck.index]
         chosen = census["flights"].cumsum() - census["flights"] < SAMPLE_FLIGHTS
-        chosen |= census.groupby("label").cumcount() < _LEAST_PER_CLASS
+        labels = census["labels"].explode()
+        chosen[labels.index[labels.groupby(labels).cumcount() < _LEAST_PER_CLASS].unique()] = True
         taken = self.map(partial(_named, frozenset(census.index[chosen])), "Sampling engines")
         return replace(concatenated([part for part in taken if part is not None]), source=self.source)
 
@@ -195,9 +196,10 @@ def _sharing_engines(paths: list[Path], unit: str) -> list[list[Path]]:
 
 def _census(fleet: Fleet) -> pd.DataFrame:
     labels = fleet.labels if fleet.removal is None else np.maximum(fleet.labels, fleet.removal)
-    worst = np.maximum.reduceat(labels, fleet.engines.starts)
-    names = np.array([*map(key, fleet.classes), ""], object)
-    return pd.DataFrame({"flights": fleet.engines.lengths, "label": names[worst]}, pd.Index(fleet.units, dtype=object))
+    names = np.array(["", *map(key, fleet.classes)], object)
+    engine, label = np.divmod(np.unique(fleet.engine * len(names) + labels + 1), len(names))
+    own = np.split(names[label], np.flatnonzero(np.diff(engine)) + 1)
+    return pd.DataFrame({"flights": fleet.engines.lengths, "labels": own}, pd.Index(fleet.units, dtype=object))
 
 
 def _named(units: frozenset[str], fleet: Fleet) -> Fleet | None:

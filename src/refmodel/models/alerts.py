@@ -20,12 +20,16 @@ class Alerts:
     alarm: Array  # and their highest scores, in falling order.
 
     @staticmethod
-    def fit(alarm: np.ndarray, in_deviations: bool) -> "Alerts":
-        """Scores in deviations get no lower threshold than Gaussian noise would: a few quiet engines prove little."""
+    def fit(alarm: np.ndarray, in_deviations: bool, in_runs: bool = True) -> "Alerts":
+        """The scores are in deviations, or else log-odds.
+
+        Those that come `in_runs` get no lower threshold than Gaussian noise would: a few quiet engines prove little.
+        """
         kept = int(len(alarm) * _MOST_BUDGET / 1000) + 1
         tail = np.sort(np.append(alarm, -np.inf))[::-1][:kept]
-        if in_deviations:
-            tail = np.maximum(tail, -ndtri((np.arange(kept) + 1) / (len(alarm) + 2)))
+        if in_runs:
+            deviations = -ndtri((np.arange(kept) + 1) / (len(alarm) + 2))
+            tail = np.maximum(tail, deviations if in_deviations else deviations**2 / 2)
         return Alerts(len(alarm), tail.clip(-1e3, 1e12))
 
     @staticmethod

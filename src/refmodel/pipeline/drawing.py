@@ -54,6 +54,6 @@ def draw(model: FleetModel | ReferenceModel, method: str | None = None, fault: s
             "a learned model has one network for all faults. For one fault's, give DATA in place of --model."
         )
     marks = [("Simulated data.", model.simulated), ("Model-labelled.", model.model_labelled)]
-    return graphs.network_graph(
-        part, model.roles.label or "fault", model.roles.indicators, " ".join(t for t, true in marks if true)
-    )
+    caption, learned = " ".join(text for text, true in marks if true), model.main_indicators.learned
+    formulas = learned.formulas if learned else None
+    return graphs.network_graph(part, model.roles.label or "fault", model.roles.indicators, caption, formulas=formulas)

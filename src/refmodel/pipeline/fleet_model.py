@@ -22,6 +22,8 @@ from refmodel.names import find
 from refmodel.pipeline.diagnose_options import DiagnoseOptions
 from refmodel.prognostics.forecaster import Forecaster
 from refmodel.reasoner.monitoring.belief import BeliefFilter
+from refmodel.reasoner.monitoring.calibration import Calibration
+from refmodel.reasoner.monitoring.choosing import NETWORKS, SIGNATURES, Choices
 from refmodel.reasoner.monitoring.learned import LearnedDiagnoser
 from refmodel.reasoner.monitoring.verdicts import Diagnoser
 from refmodel.reasoner.reference.diagnoser import ReferenceDiagnoser
@@ -30,9 +32,8 @@ from refmodel.reasoner.reference.inference import METHODS as REFERENCE_METHODS
 from refmodel.reasoner.reference.learned_content import learned_modes, learned_monitors
 from refmodel.reasoner.reference.reference_model import ReferenceModel
 
-NETWORKS = ("tan", "nb")
-SIGNATURES = "signatures"
 REFERENCE = "reference"
+BINNED = "binned"
 _KIND = "fleet model"
 REFERENCE_HANDOFF_METHOD = "nb"  # The curves assume one fault at a time, as this reading of a reference model does.
 
@@ -45,10 +46,11 @@ class FleetModel:
     ----------
     roles : What each column is for. Give it to `read_fleet` as `like`.
     indicators : The baseline and the health model, which turn readings into condition indicators.
-    networks : The learned networks, under "tan" and "nb".
+    networks : The learned networks, under "tan" and "nb". If Gaussian nodes were chosen, "binned" is a TAN to export.
     belief : How belief carries from flight to flight.
     trained_belief : The same before any priors were given, if some were.
     alerts : Each learned method's alert thresholds.
+    choices : The settings that held-out engines chose, and each learned method's calibration.
     reference_spec, reference_indicators : An expert's model, and its baseline.
     forecaster : The model of remaining life.
     handoff : Whose diagnosis steers it: "tan" or "reference".
@@ -65,10 +67,11 @@ class FleetModel:
 
     roles: Roles
     indicators: Indicators | None = None
-    networks: dict[str, Network] = field(default_factory=dict)  # "tan" and "nb".
+    networks: dict[str, Network] = field(default_factory=dict)
     belief: BeliefFilter | None = None
     trained_belief: BeliefFilter | None = None
     alerts: dict[str, Alerts] = field(default_factory=dict)
+    choices: Choices = field(default_factory=Choices)
     reference_spec: ReferenceSpec | None = None
     reference_indicators: Indicators | None = None
     forecaster: Forecaster | None = None
@@ -153,7 +156,9 @@ class FleetModel:
         if self.reference and not self.networks:
             return self.with_reference(self.reference.with_priors(rates))
         rated = {method: self.learned(method).with_priors(rates) for method in self.learned_methods}
-        networks = {method: own.network for method, own in rated.items() if own.network}
+        networks = self.networks | {
+            method: own.network for method, own in rated.items() if method in NETWORKS and own.network
+        }
         return replace(
             self, networks=networks, belief=rated["tan"].belief, trained_belief=self.trained_belief or self.belief
         )
@@ -220,7 +225,8 @@ class FleetModel:
         """One of the `learned_methods`, with its belief filter."""
         network = self.networks.get("tan" if method == SIGNATURES else method)
         trained = (self.trained_belief or self.belief) if method == SIGNATURES else None
-        return LearnedDiagnoser(network, self.roles.nominal, self.alerts.get(method), self.belief, trained)
+        calibration = self.choices.calibrations.get(method, Calibration())
+        return LearnedDiagnoser(network, self.roles.nominal, self.alerts.get(method), self.belief, trained, calibration)
 
     @property
     def main_indicators(self) -> Indicators:

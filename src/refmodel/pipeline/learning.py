@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from fractions import Fraction
 from functools import partial, reduce
 from operator import add
 from typing import NamedTuple
@@ -17,23 +18,25 @@ from refmodel.data.parts import Parts, Spread
 from refmodel.errors import InputError, note
 from refmodel.models.alerts import Alerts
 from refmodel.models.reference import NOMINAL
-from refmodel.pipeline.fleet_model import NETWORKS, REFERENCE, FleetModel
+from refmodel.names import listing
+from refmodel.pipeline.fleet_model import BINNED, NETWORKS, REFERENCE, FleetModel
 from refmodel.pipeline.labelling.labels import check_two_classes, has_no_faults, labelled
 from refmodel.pipeline.labelling.mislabelled import believable_labels, note_mislabelled
 from refmodel.pipeline.labelling.mostly_healthy import with_healthy_labels
 from refmodel.pipeline.labelling.onsets import from_findings
-from refmodel.pipeline.out_of_fold import OutOfFold, fit_out_of_fold
+from refmodel.pipeline.out_of_fold import OutOfFold, can_hold_out, fit_out_of_fold
 from refmodel.pipeline.settings import Settings
 from refmodel.prognostics import training_set
 from refmodel.prognostics.ensemble import EnsembleOptions, check_device
 from refmodel.prognostics.forecaster import Forecaster
 from refmodel.prognostics.training_set import TrainingSet
 from refmodel.reasoner.monitoring.belief import BeliefFilter
+from refmodel.reasoner.monitoring.choosing import Choices, choose
 from refmodel.reasoner.monitoring.features import training_columns
 from refmodel.reasoner.reference.reference_model import ReferenceModel
 from refmodel.reasoner.tan.codes import encode
 from refmodel.reasoner.tan.counts import Counts
-from refmodel.reasoner.tan.fitting import count_variables, fit_networks, from_counts
+from refmodel.reasoner.tan.fitting import count_variables, fit_network, fit_networks, from_counts
 from refmodel.reasoner.tan.options import NetworkOptions
 
 FOLDS = 5
@@ -65,7 +68,7 @@ def learn(
         raise InputError("a hand-off from the reference model needs one: give --reference.")
     sample = labelled(parts.sample, settings, reference)
     model = fit_model(sample, settings, reference, spread=parts.spread)
-    if parts.sampled and not sample.model_labelled and model.networks and settings.bins is not None:
+    if parts.sampled and not sample.model_labelled and model.networks and not model.networks["tan"].gaussian:
         counts = reduce(add, parts.map(partial(_count, model, settings), "Counting flights"))
         tan = model.networks["tan"]
         recounted = (from_counts(counts, tan.variables, tan.classes, options) for options in _network_options(settings))
@@ -101,6 +104,8 @@ def fit_model(
     model, evidence = _fit_diagnosers(fleet, settings, reference)
     if not light:
         Discards.of(evidence).note()
+        if model.choices.calibrations:
+            note(f"Chosen on held-out {'engines' if fleet.tracked else 'rows'}: {_in_words(model)}.")
         if len(fleet.classes) > 1:
             note_mislabelled(fleet, believable_labels(fleet, evidence))
     fleet = replace(fleet, labels=believable_labels(fleet, evidence))
@@ -109,8 +114,9 @@ def fit_model(
     if len(fleet.units) < 3 or not (model.networks or evidence.health or fleet.rul is not None):
         return model
     fold = assign_folds(fleet.labels, 3 if light else FOLDS, fleet.engine, settings.seed)
+    own_flights = light or not can_hold_out(fleet, fold)
     handed, alerts = fit_handoff_and_alerts(
-        model, fleet, evidence if light else _held_out(fleet, fold, settings, reference)
+        model, fleet, evidence if own_flights else _held_out(fleet, fold, settings, reference, model.choices)
     )
     model = model.with_alerts(alerts)
     if not settings.remaining_life or fleet.rul is None:
@@ -126,32 +132,68 @@ def fit_model(
     return replace(model, forecaster=fit_forecaster(training, settings, spread, light))
 
 
-def fit_diagnosers(fleet: Fleet, settings: Settings, reference: ReferenceModel | None) -> FleetModel:
-    """A model that diagnoses, as yet without alert thresholds or remaining life."""
-    return _fit_diagnosers(fleet, settings, reference)[0]
-
-
-def _fit_diagnosers(fleet: Fleet, settings: Settings, reference: ReferenceModel | None) -> tuple[FleetModel, Evidence]:
-    """The model, and what it makes of its own training flights."""
-    indicators = Indicators.fit(fleet) if len(fleet.classes) > 1 or reference is None else None
-    model = FleetModel(
-        fleet.roles,
-        indicators,
-        handoff=settings.handoff,
-        simulated=fleet.simulated,
-        model_labelled=fleet.model_labelled,
+def _in_words(model: FleetModel) -> str:
+    learned = model.main_indicators.learned
+    parts = [
+        "linear-Gaussian nodes"
+        if model.networks["tan"].gaussian
+        else "fine bins"
+        if model.choices.bins == "fine"
+        else "bins"
+    ]
+    parts.append(
+        f"the learned indicators {listing(learned.formulas, 4)}"
+        if learned and learned.formulas
+        else "no learned indicators"
     )
-    if reference:
-        model = model.with_reference(with_baseline(reference, fleet, indicators))
-    evidence = model.read(fleet)
+    if model.belief:
+        parts.append("each engine's own level" if model.tracks_health else "the fleet's level")
+        parts.append(f"a flight counts for {Fraction(model.choices.calibrations['tan'].flight_weight)}")
+    return "; ".join(parts)
+
+
+def fit_diagnosers(
+    fleet: Fleet, settings: Settings, reference: ReferenceModel | None, choices: Choices | None = None
+) -> FleetModel:
+    """A model that diagnoses, as yet without alert thresholds or remaining life. Without `choices` it makes its own."""
+    return _fit_diagnosers(fleet, settings, reference, choices)[0]
+
+
+def _fit_diagnosers(
+    fleet: Fleet, settings: Settings, reference: ReferenceModel | None, choices: Choices | None = None
+) -> tuple[FleetModel, Evidence]:
+    """The model, and what it makes of its own training flights."""
+    model = FleetModel(
+        fleet.roles, handoff=settings.handoff, simulated=fleet.simulated, model_labelled=fleet.model_labelled
+    )
+    evidence = None
     if len(fleet.classes) > 1:
-        labels = believable_labels(fleet, evidence)
-        fitted = fit_networks(*training_columns(evidence, labels), fleet.classes, _network_options(settings))
-        model = replace(model, networks=dict(zip(NETWORKS, fitted, strict=True)))
-        if fleet.tracked and len(fleet) >= 2 * len(fleet.units):
-            belief = BeliefFilter.fit(labels, fitted[0].prior, fleet.lives(), fleet.roles.nominal is not None)
-            model = replace(model, belief=belief)
-    return model, evidence
+        model, evidence = _with_networks(model, fleet, settings, choices or (Choices() if settings.plain else None))
+    elif reference is None:
+        model = replace(model, indicators=Indicators.fit(fleet))
+    if reference:
+        model = model.with_reference(with_baseline(reference, fleet, model.indicators if model.tracks_health else None))
+    return model, evidence or model.read(fleet)
+
+
+def _with_networks(
+    model: FleetModel, fleet: Fleet, settings: Settings, choices: Choices | None
+) -> tuple[FleetModel, Evidence]:
+    evidence = Indicators.fit(fleet, own_level=choices is None or choices.own_level).read(fleet)
+    labels, options, belief = believable_labels(fleet, evidence), _network_options(settings), None
+    if fleet.tracked and len(fleet) >= 2 * len(fleet.units):
+        shares = np.bincount(labels[labels >= 0], minlength=len(fleet.classes)) / np.sum(labels >= 0)
+        belief = BeliefFilter.fit(labels, shares, fleet.lives(), fleet.roles.nominal is not None)
+    choices = choices or choose(evidence, labels, belief, options, settings.seed)
+    if evidence.health and not choices.own_level:
+        evidence, labels = Indicators.fit(fleet, own_level=False).read(fleet), fleet.labels
+    if choices.learned_indicators:
+        evidence = evidence.with_learned(labels)
+    training = *training_columns(evidence, labels), fleet.classes
+    networks = dict(zip(NETWORKS, fit_networks(*training, choices.options(options)), strict=True))
+    if choices.bins is None:
+        networks[BINNED] = fit_network(*training, options[0])
+    return replace(model, indicators=evidence.indicators, networks=networks, belief=belief, choices=choices), evidence
 
 
 def fit_reference(reference: ReferenceModel, fleet: Fleet) -> FleetModel:
@@ -196,9 +238,9 @@ class HandoffAndAlerts(NamedTuple):
 
 
 def _held_out(
-    fleet: Fleet, fold: np.ndarray, settings: Settings, reference: ReferenceModel | None
+    fleet: Fleet, fold: np.ndarray, settings: Settings, reference: ReferenceModel | None, choices: Choices
 ) -> OutOfFold[FleetModel]:
-    fit = partial(fit_diagnosers, settings=settings, reference=reference)
+    fit = partial(fit_diagnosers, settings=settings, reference=reference, choices=choices)
     return fit_out_of_fold(fleet, fold, fit, "Judging held-out engines")
 
 
@@ -223,7 +265,9 @@ def fit_handoff_and_alerts(
         found = judged_by.predict(fleet, lambda model, part: scores(model, model.read(part)))
     handed, healthy = found.pop("handed", np.zeros((len(fleet), 0))), fleet.labels == 0
     in_deviations = {method: whole.tracks_health or method == REFERENCE for method in found}
-    alerts = {method: Alerts.fit(alarm[healthy], in_deviations[method]) for method, alarm in found.items()}
+    alerts = {
+        method: Alerts.fit(alarm[healthy], in_deviations[method], fleet.tracked) for method, alarm in found.items()
+    }
     return HandoffAndAlerts(handed, alerts if fleet.roles.nominal is not None else {})
 
 
@@ -243,7 +287,7 @@ def training_sets(
     model, evidence = _fit_diagnosers(fleet, settings, None)
     fold = assign_folds(fleet.labels, FOLDS, fleet.engine, settings.seed)
     handed, cleaned = (
-        fit_handoff_and_alerts(model, fleet, _held_out(fleet, fold, settings, None)).handed_over,
+        fit_handoff_and_alerts(model, fleet, _held_out(fleet, fold, settings, None, model.choices)).handed_over,
         evidence.cleaned(),
     )
     return model, (training_set.prepare(cleaned, handed, fold, settings.horizon, settings.seed, kind) for kind in kinds)

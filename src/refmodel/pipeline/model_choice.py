@@ -3,13 +3,14 @@
 from dataclasses import replace
 from functools import partial
 
+from refmodel.data.fleet import Fleet
 from refmodel.data.folds import assign_folds
 from refmodel.data.parts import Parts
 from refmodel.errors import InputError, note
 from refmodel.pipeline.fleet_model import FleetModel
-from refmodel.pipeline.labelling.labels import labelled
+from refmodel.pipeline.labelling.labels import folds_of, has_no_faults, labelled, labelled_within
 from refmodel.pipeline.learning import FOLDS, fit_model, fit_reference
-from refmodel.pipeline.out_of_fold import OutOfFold, fit_out_of_fold
+from refmodel.pipeline.out_of_fold import OutOfFold, can_hold_out, fit_out_of_fold
 from refmodel.pipeline.settings import Settings
 from refmodel.prognostics import training_set
 from refmodel.reasoner.reference.reference_model import ReferenceModel
@@ -24,14 +25,20 @@ def models_for(parts: Parts, model: FleetModel | ReferenceModel | None, settings
     if model is not None:
         return _with_baselines(model, parts, settings)
     fleet = labelled(parts.sample, settings)
-    fold = assign_folds(fleet.labels, FOLDS, fleet.engine, settings.seed)
+    fold = folds_of(fleet, FOLDS, settings.seed)
     if fleet.rul is not None and settings.remaining_life:
         if training_set.enough_failures(fleet, fold):
             settings = replace(settings, horizon=settings.horizon or training_set.default_horizon(fleet))
         else:
             note("Too few engines have a known failure to judge remaining life without a model.")
             settings = replace(settings, remaining_life=False)
-    return fit_out_of_fold(fleet, fold, partial(fit_model, settings=settings, light=True), "Learning fold by fold")
+    if not (has_no_faults(fleet) or can_hold_out(fleet, fold)):
+        raise InputError("one engine has all the healthy flights, so none can judge it. Run `learn`.", fleet.source)
+
+    def fit(training: Fleet) -> FleetModel:
+        return fit_model(labelled_within(training, settings), settings, light=True)
+
+    return fit_out_of_fold(fleet, fold, fit, "Learning fold by fold")
 
 
 def _with_baselines(reference: ReferenceModel, parts: Parts, settings: Settings) -> OutOfFold[FleetModel]:

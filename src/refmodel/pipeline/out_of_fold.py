@@ -55,3 +55,8 @@ def fit_out_of_fold(
 
 def _fit_without(fleet: Fleet, fold: np.ndarray, fit: Callable[[Fleet], Model], number: int) -> Model:
     return fit(fleet.take(fold != number))
+
+
+def can_hold_out(fleet: Fleet, fold: np.ndarray) -> bool:
+    """Whether healthy flights are left to learn from, whichever fold is held out."""
+    return len(np.unique(fold[fleet.healthy])) > 1

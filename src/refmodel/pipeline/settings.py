@@ -24,6 +24,7 @@ class Settings(NetworkOptions):
     device : "cpu" or "cuda".
     mode_names : For fault modes that are discovered from failures, the most common first.
     handoff : Whose diagnosis steers remaining life: "tan" or "reference".
+    plain : Choose nothing on held-out engines: no learned indicators, Gaussian nodes or calibration.
 
     Examples
     --------
@@ -41,6 +42,7 @@ class Settings(NetworkOptions):
     device: str = "cpu"
     mode_names: Sequence[str] = ()
     handoff: str = "tan"
+    plain: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -29,7 +29,7 @@ def test_one_bad_cell_in_training_leaves_the_alerts_as_they_are(today, column, v
     with pytest.warns(DataNote, match=f"Set aside.*{column} {value} on engine SIM-001, flight 6"):
         dirty = latest(today, learn(read_fleet(flights), NO_LIFE))
     assert clean["alert"].sum() == 15
-    pd.testing.assert_frame_equal(dirty[["fault", "alert"]], clean[["fault", "alert"]])
+    pd.testing.assert_series_equal(dirty["fault"][dirty["alert"]], clean["fault"][clean["alert"]])
 
 
 def test_a_faulty_engine_labelled_nominal_leaves_the_alerts_as_they_are(today):

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from planted import NO_LIFE
 
 from refmodel import (
     DataNote,
@@ -26,8 +27,9 @@ def test_accuracy_on_cruise(shared):
 def test_accuracy_on_ncmapss(shared):
     fleet = read_fleet(shared / "ncmapss/fan_hpc_hpt.csv")
     result = tan_result(evaluate(fleet), "all")
-    assert result["accuracy"] >= 82
-    assert result["fp"] <= 10
+    assert result["accuracy"] >= 87
+    assert result["fp"] <= 6
+    assert result["right_when_sure"] >= 97
     assert result["unknown"] <= 1
     named = diagnose(fleet).set_index("unit")["fault"][list(fleet.units)]
     assert np.sum(named == np.array(fleet.classes)[fleet.labels[fleet.engines.ends]]) >= 21
@@ -57,3 +59,31 @@ def test_a_class_with_few_engines_is_noted():
         ("fan", "tan"),
         ("fan", "reference"),
     ]
+
+
+def test_a_fault_counts_once_per_life_and_a_foreign_mode_is_a_wrong_fault():
+    made = simulate(12, seed=3, faults=["hpt"], faulty=0.5, maintenance=True)
+    content = ReferenceModel.turbofan().spec.model_dump(exclude_defaults=True)
+    content = {"failure_modes": {"erosion": content["failure_modes"]["hpt"]}}
+    fleet = read_fleet(made.flights.drop(columns="fault"), findings=made.findings, events=made.events)
+    results = evaluate(fleet, folds=3, fault="hpt", reference=ReferenceModel.from_dict(content)).results
+    assert {result["onsets"] for result in results} == {len(made.findings)}
+    assert results[-1]["confusion"]["hpt"]["other fault"] > 100
+    assert results[-1]["named"] == 0
+    assert results[0]["named_low"] < results[0]["named"] <= results[0]["named_high"]
+
+
+@pytest.mark.parametrize("source", ["findings", "failures"])
+def test_an_engines_last_flights_do_not_move_its_earlier_probabilities(source):
+    made = simulate(24, seed=2, faults=["fan", "hpt"], faulty=1)
+    flights = made.flights.drop(columns=["fault", *["rul"] * (source == "findings")])
+    late = (flights["unit"] == "SIM-001") & (flights["cycle"] > 60)
+    found = [
+        diagnose(
+            read_fleet(table, findings=made.findings if source == "findings" else None), None, NO_LIFE, each_flight=True
+        )
+        .query("unit == 'SIM-001' and cycle <= 60")["p_nominal"]
+        .to_numpy()
+        for table in (flights, flights.assign(T48=flights["T48"] + 15 * late, Wf=flights["Wf"] + 0.004 * late))
+    ]
+    assert found[0] == pytest.approx(found[1], abs=1e-9)

@@ -45,3 +45,18 @@ def test_quantile_bins_and_own_cuts():
     assert TANClassifier({"X": [70, 10]}).fit(X, y).cuts_ == {"x": [10, 70], "z": [29.5]}
     with pytest.raises(InputError, match="bins must be"):
         TANClassifier("many").fit(X, y)
+
+
+def test_features_that_matter_only_together_keep_their_bins():
+    X = np.random.default_rng(0).normal(size=(3000, 4))
+    y = X[:, 0] * X[:, 1] > 0
+    tan = TANClassifier().fit(X[:2000], y[:2000])
+    assert tan.score(X[2000:], y[2000:]) > 0.9
+    assert tan.cuts_["2"] == tan.cuts_["3"] == []
+
+
+def test_a_rare_class_gets_cuts_of_its_own():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 12, 20_000)
+    y = np.where(np.abs(x - 5.5) < 0.02, "rare", x.astype(int).astype(str))
+    assert TANClassifier().fit(x[:, None], y).predict([[5.5]]).tolist() == ["rare"]

@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import polars
 import pytest
 from planted import tree_table
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -40,3 +41,33 @@ def test_priors_follow_bayes_rule():
     weights = tan.predict_proba(X) / y.value_counts(normalize=True)[tan.classes_].to_numpy() * [0.01, 0.02, 0.97]
     rare = TANClassifier(priors={"fan": 0.01, "HPC": 0.02}).fit(X, y)
     assert rare.predict_proba(X) == pytest.approx(weights / weights.sum(axis=1, keepdims=True))
+
+
+@pytest.mark.parametrize("bins", ["auto", None])
+def test_whole_weights_are_repeated_rows(bins):
+    rng = np.random.default_rng(0)
+    X, y = tree_table(500, empty=0.1)
+    X, weights = X.assign(number=rng.normal(size=500) + (y == "fan")), rng.integers(4, size=500)
+    rows = np.repeat(np.arange(500), weights)
+    weighted, repeated = TANClassifier(bins).fit(X, y, weights), TANClassifier(bins).fit(X.iloc[rows], y.iloc[rows])
+    assert np.exp(weighted.predict_log_proba(X)) == pytest.approx(repeated.predict_proba(X))
+
+
+def test_fractional_weights_set_the_priors():
+    X, y = tree_table(600)
+    weights = np.where(y == "fan", 2.5, 0.25)
+    prior = NaiveBayesClassifier().fit(X, y, weights).network_.prior
+    assert prior[0] == pytest.approx(weights[y == "fan"].sum() / weights.sum())
+
+
+def test_a_polars_frame_keeps_its_names():
+    X, y = tree_table(600)
+    frame = polars.from_pandas(X.astype(str))
+    tan = TANClassifier().fit(frame, polars.Series("fault", y.tolist()))
+    assert tan.edges_ == TANClassifier().fit(X, y).edges_
+    assert tan.predict(frame.select(reversed(frame.columns))).tolist() == tan.predict(X).tolist()
+
+
+def test_the_papers_score_joins_every_feature():
+    X, y = tree_table(300, parents=(-1, -1, -1, 0))
+    assert len(TANClassifier(edge_score="paper").fit(X, y).edges_) == 3 > len(TANClassifier().fit(X, y).edges_)

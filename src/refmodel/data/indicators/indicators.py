@@ -11,6 +11,7 @@ from refmodel.data.fleet import Fleet
 from refmodel.data.indicators.baseline import Baseline, Residuals
 from refmodel.data.indicators.constants import RUN
 from refmodel.data.indicators.health import Health, HealthModel
+from refmodel.data.indicators.learned import INDEX, SCATTER, Ingredients, LearnedIndicators
 from refmodel.data.indicators.stated import stated_signatures
 from refmodel.data.timeline import Memory
 from refmodel.errors import InputError
@@ -27,15 +28,17 @@ class Indicators:
     roles: Roles
     baseline: Baseline | None = None
     health: HealthModel | None = None
+    learned: LearnedIndicators | None = None
     alerts: Alerts | None = None  # Of the drift's distance from healthy, for a reference model.
     format_1: str = field(default="", repr=False)  # The text that states of format 1 know this baseline by.
 
     @staticmethod
-    def fit(fleet: Fleet) -> "Indicators":
+    def fit(fleet: Fleet, own_level: bool = True) -> "Indicators":
+        """Without `own_level`, engines are measured against the fleet and not followed."""
         roles = fleet.roles
         if roles.advice and roles.sensors:
             raise InputError(roles.advice, fleet.source)
-        followed = _can_be_followed(fleet)
+        followed = own_level and _can_be_followed(fleet)
         if not roles.sensors or not (followed or roles.conditions):
             return Indicators(roles)
         baseline = Baseline.fit(fleet)
@@ -53,12 +56,12 @@ class Indicators:
 
 
 def underived(indicator: str) -> str:
-    """The key of an indicator's name, without the ending that makes it a drift or a residual."""
-    return re.sub("_(drift|residual)$", "", key(indicator))
+    """The key of an indicator's name, without the ending that a baseline's own indicators have."""
+    return re.sub(f"(_drift|_residual|{INDEX}|{SCATTER})$", "", key(indicator))
 
 
 def sensor_behind(indicator: str, sensors: Sequence[str]) -> str | None:
-    """The sensor that an indicator is, or is the drift or residual of."""
+    """The sensor that an indicator is, or is derived from."""
     return find(indicator, sensors) or find(underived(indicator), sensors)
 
 
@@ -101,15 +104,36 @@ class Evidence:
             return self.health.drift
         return self.residuals.values if self.residuals else self.fleet.sensors
 
+    @cached_property
+    def ingredients(self) -> Ingredients:
+        fleet, model = self.fleet, self.indicators.health
+        spans = fleet.spans(self.memory) if fleet.tracked else None
+        return Ingredients.of(self.drift, self.health, model.wear.to_axes if model else None, spans)
+
+    @cached_property
+    def learned(self) -> dict[str, np.ndarray]:
+        return self.indicators.learned.columns(self.ingredients) if self.indicators.learned else {}
+
+    def with_learned(self, labels: np.ndarray) -> "Evidence":
+        """The same evidence, from indicators that have also learned some of their own from these labels."""
+        fleet, known = self.fleet, labels >= 0
+        has_nominal = fleet.roles.nominal is not None
+        learned = LearnedIndicators.fit(
+            self.ingredients.take(known), labels[known], fleet.classes, fleet.roles.sensors, has_nominal
+        )
+        evidence = replace(self, indicators=replace(self.indicators, learned=learned))
+        vars(evidence).update(health=self.health, ingredients=self.ingredients)  # They need not be worked out again.
+        return evidence
+
     def derived(self) -> dict[str, np.ndarray]:
-        """The indicators that a reference model's thresholds may name, in each sensor's own units."""
+        """The indicators that a reference model's thresholds may name. A sensor's are in its own units."""
         if self.residuals is None:
-            return {}
+            return self.learned
         kinds = {"residual": self.residuals.values}
         if self.health:
             kinds = {"residual": self.health.drift + self.health.wear, "drift": self.health.drift}
         sensors = list(enumerate(self.indicators.roles.sensors))
-        return {
+        return self.learned | {
             f"{name}_{kind}": kinds[kind][:, at] * self.residuals.noise[:, at] for kind in kinds for at, name in sensors
         }
 

@@ -5,6 +5,8 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 
+import numpy as np
+
 from refmodel import limits
 from refmodel.data.io import cells, dates
 from refmodel.data.io.tables import Table
@@ -138,9 +140,21 @@ def _with_features(table: Table, roles: Roles, options: RoleOptions, monitors: s
     if options.features is None:
         chosen = tuple(n for n in table.columns if n not in taken and (n in categorical or _is_evidence(table, n)))
     features = tuple(dict.fromkeys(chosen + indicators + states))
-    sensors = tuple(n for n in features if n not in categorical and cells.holds_numbers(table.frame[n]))
+    sensors = tuple(n for n in features if n not in categorical and _holds_readings(table, n))
     categories = tuple(name for name in features if name not in sensors)
     return replace(roles, sensors=sensors, categories=categories, indicators=indicators)
+
+
+def _holds_readings(table: Table, name: str) -> bool:
+    """Numbers other than a monitor's two states, 0 and 1, and its -1 for unknown."""
+    column = table.frame[name]
+    if not cells.holds_numbers(column):
+        return False
+    if not column.iloc[:50].astype("string").str.fullmatch(r"\s*(-?[01]([.,]0*)?|\D*)\s*").fillna(True).all():
+        return True
+    values = table.numbers(name)
+    found = set(np.unique(values[~np.isnan(values)]).tolist())
+    return not {0, 1} <= found <= {-1, 0, 1}
 
 
 def _is_evidence(table: Table, name: str) -> bool:

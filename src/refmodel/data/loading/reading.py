@@ -12,11 +12,12 @@ from refmodel.data.io import cells, dates
 from refmodel.data.io.tables import Source, Table, read_table
 from refmodel.data.loading import cruise, maintenance
 from refmodel.data.loading.assign_roles import SIMULATED, Names, RoleOptions, recall_roles, settle_roles
+from refmodel.data.loading.giveaways import without_giveaways
 from refmodel.data.timeline import Timeline
 from refmodel.errors import CellError, located, note
 from refmodel.models.diagnosis import UNKNOWN
 from refmodel.models.roles import Roles
-from refmodel.names import find, key, listing
+from refmodel.names import find, key
 
 _SAMPLES_OF_A_RECORDING = 5  # Per flight. With fewer, a repeated flight is taken for a mistake.
 
@@ -93,25 +94,12 @@ def read_fleet(
         )
         fleet = _flights(table, settled, run_to_failure)
     if like is None and options.features is None:
-        fleet = _without_counters(fleet)
+        fleet = without_giveaways(fleet, monitors)
     if events is not None:
         fleet = maintenance.with_events(fleet, events, encoding)
     if findings is not None:
         fleet = maintenance.with_findings(fleet, findings, encoding)
     return fleet if fleet.rul is None or fleet.roles.rul else _last_life_only(fleet, fleet.rul)
-
-
-def _without_counters(fleet: Fleet) -> Fleet:
-    """A column that counts flights up or down gives late faults away without being evidence of them."""
-    steps = np.flatnonzero(~fleet.engines.first[:2000])
-    flown = (fleet.cycle[steps] - fleet.cycle[steps - 1])[:, None]
-    counts = (np.abs(fleet.sensors[steps] - fleet.sensors[steps - 1]) == flown).all(axis=0) & (len(steps) >= 20)
-    counters = [name for name, true in zip(fleet.roles.sensors, counts, strict=True) if true]
-    kept = tuple(name for name in fleet.roles.features if name not in counters or name in fleet.roles.indicators)
-    if len(kept) in (0, len(fleet.roles.features)):
-        return fleet
-    note(f"Not used as evidence, since they count flights: {listing(counters)}. Name remaining life `rul`.")
-    return fleet.with_features(kept)
 
 
 def _is_recording(table: Table, options: RoleOptions) -> bool:

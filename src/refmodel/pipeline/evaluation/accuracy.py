@@ -1,5 +1,6 @@
 """Cross-validated accuracy, laid out like the paper's Tables 2 and 3."""
 
+import statistics
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -13,18 +14,19 @@ import pandas as pd
 from refmodel.data.fleet import Fleet
 from refmodel.data.folds import assign_folds
 from refmodel.data.parts import Parts
-from refmodel.errors import note
+from refmodel.errors import InputError, note
 from refmodel.models.diagnosis import Diagnosis
 from refmodel.names import choose, find, key
 from refmodel.pipeline import learning
 from refmodel.pipeline.diagnose_options import DiagnoseOptions
 from refmodel.pipeline.evaluation.alert_curve import alert_curve
-from refmodel.pipeline.evaluation.tallies import Tally
+from refmodel.pipeline.evaluation.tallies import Answers, Tally, faults_of
 from refmodel.pipeline.fleet_model import REFERENCE, SIGNATURES, FleetModel
-from refmodel.pipeline.labelling.labels import check_two_classes, labelled
-from refmodel.pipeline.out_of_fold import OutOfFold, fit_out_of_fold
+from refmodel.pipeline.labelling.labels import check_two_classes, folds_of, labelled, labelled_within
+from refmodel.pipeline.out_of_fold import OutOfFold, can_hold_out, fit_out_of_fold
 from refmodel.pipeline.settings import Settings
 from refmodel.progress import track
+from refmodel.reasoner.monitoring.combinations import fault_probabilities, membership
 from refmodel.reasoner.reference.reference_model import ReferenceModel
 from refmodel.reasoner.tan.held_out import held_out_log_joint
 from refmodel.reasoner.tan.inference import normalised
@@ -37,6 +39,7 @@ class Evaluation:
     results: list[dict[str, Any]]  # One per set of features, fault and method.
     alerts: list[dict[str, Any]]  # Detection and delay against the budget of false alerts.
     folds: int
+    method: str  # The one that `diagnose` would use.
 
     @property
     def table(self) -> pd.DataFrame:
@@ -73,7 +76,7 @@ def evaluate(
     settings : Choices for the networks, and the seed of the folds.
     fault : One fault to set against the healthy label. "all" scores each alone, and then all together.
     folds : Their number.
-    paper : Use the paper's plain method: columns as they stand, and folds by row.
+    paper : Use the paper's plain method: columns as they stand, MDL bins, one tree over all features, and folds by row.
     reference : An expert's model to score beside the networks.
 
     Examples
@@ -86,7 +89,7 @@ def evaluate(
     settings, parts = settings or Settings(), Parts.of(fleet)
     sample = check_two_classes(labelled(parts.sample, settings))
     cases = _cases(sample, fault)
-    fold = assign_folds(sample.labels, folds, None if paper else sample.engine, settings.seed)
+    fold = assign_folds(sample.labels, folds, None, settings.seed) if paper else folds_of(sample, folds, settings.seed)
     folds = int(fold.max()) + 1
     for label, name in enumerate(sample.classes):
         count = len(np.unique(sample.engine[sample.labels == label])) if not paper else np.sum(sample.labels == label)
@@ -95,26 +98,28 @@ def evaluate(
             note(f"Class {name!r} has {count} {counted}, fewer than the {folds} folds.")
     tallies: dict[tuple[_Case, str], Tally] = {}
     curve: list[dict[str, Any]] = []
+    default = "tan"
     if paper:
         for case in track(cases, "Cross-validating"):
             tallies |= _paper_tallies(case, sample, folds, settings)
     else:
-        models = {
-            case: fit_out_of_fold(sample, fold, partial(_fit, case, settings, reference), "Fitting", parts.spread)
-            for case in track(cases, "Cross-validating")
-        }
+        if not can_hold_out(sample, fold):
+            raise InputError("one engine has all the healthy flights, so it cannot be held out.", sample.source)
+        fit = partial(_fit_cases, cases, settings, reference)
+        by_case = fit_out_of_fold(sample, fold, fit, "Cross-validating", parts.spread)
+        models = {case: OutOfFold(tuple(own[case] for own in by_case.models), by_case.fold_of_unit) for case in cases}
+        default = statistics.mode(model.learned_methods[0] for model in models[cases[-1]].models)
         everything = parts if parts.sampled and not sample.model_labelled else Parts.of(sample)
         tallies = reduce(_merged, everything.map(partial(_tally, models), "Scoring"))
         if sample.roles.nominal is not None and sample.tracked:
             curve = alert_curve(cases[-1].view(sample), models[cases[-1]])
     results = [
-        {"features": case.features, "fault": case.fault, "method": method}
-        | tallies[case, method].summary(case.classes, sample.roles.nominal is not None)
+        {"features": case.features, "fault": case.fault, "method": method} | tallies[case, method].summary(case.classes)
         for case in cases
         for method in (SIGNATURES, "nb", "tan", REFERENCE)
         if (case, method) in tallies
     ]
-    return Evaluation(results, curve, folds)
+    return Evaluation(results, curve, folds, default)
 
 
 def _cases(fleet: Fleet, fault: str) -> list[_Case]:
@@ -133,13 +138,19 @@ def _paper_tallies(case: _Case, fleet: Fleet, folds: int, settings: Settings) ->
     fleet = fleet.take(fleet.labels >= 0)
     columns = {n: c for n, c in fleet.columns().items() if case.features == "all" or n in fleet.roles.indicators}
     fold, tallies = assign_folds(fleet.labels, folds, None, settings.seed), {}
+    has_nominal = fleet.roles.nominal is not None
     for method in ("nb", "tan"):
-        options = replace(_restricted(settings, list(columns), case.classes), tree=method == "tan")
-        posterior = normalised(held_out_log_joint(columns, fleet.labels.astype(np.uint8), case.classes, options, fold))
-        shape = folds, len(case.classes)
-        tallies[case, method] = Tally.of(
-            fleet.labels, posterior.argmax(axis=1), posterior.max(axis=1), fold, shape, None
+        options = _restricted(settings, list(columns), case.classes)
+        if options.bins == "auto":
+            options = replace(
+                options, bins="mdl", edge_score="paper" if options.edge_score == "bic" else options.edge_score
+            )
+        logs = held_out_log_joint(
+            columns, fleet.labels.astype(np.uint8), case.classes, replace(options, tree=method == "tan"), fold
         )
+        answers = Answers.of_one_class(normalised(logs), case.classes, has_nominal)
+        holds = faults_of(case.classes, has_nominal)
+        tallies[case, method] = Tally.of(fleet.labels, answers, holds, fold, folds, fleet.engine, None)
     return tallies
 
 
@@ -159,6 +170,13 @@ def _restricted(settings: Settings, features: list[str], classes: tuple[str, ...
     )
 
 
+def _fit_cases(
+    cases: list[_Case], settings: Settings, reference: ReferenceModel | None, training: Fleet
+) -> dict[_Case, FleetModel]:
+    training = labelled_within(training, settings)
+    return {case: _fit(case, settings, reference, training) for case in cases}
+
+
 def _fit(case: _Case, settings: Settings, reference: ReferenceModel | None, fleet: Fleet) -> FleetModel:
     training = case.view(fleet)
     if (case.features, case.fault) != ("all", "all"):
@@ -170,31 +188,44 @@ def _fit(case: _Case, settings: Settings, reference: ReferenceModel | None, flee
 def _tally(models: Mapping[_Case, OutOfFold[FleetModel]], part: Fleet) -> dict[tuple[_Case, str], Tally]:
     tallies = defaultdict(list)
     for case, by_fold in models.items():
-        shape = len(by_fold.models), len(case.classes)
+        has_nominal = part.roles.nominal is not None
+        holds, folds = faults_of(case.classes, has_nominal), len(by_fold.models)
         for number, model, held in by_fold.held_out(case.view(part)):
             evidence = model.read(held)
-            diagnoses = {method: model.learned(method).diagnose(evidence) for method in model.learned_methods}
+            # Where a fold chose the fleet's level it has no signatures, and its default answers for them.
+            methods = {method: method if method in model.methods else "tan" for method in _learned_methods(by_fold)}
+            diagnoses = {method: model.learned(own).diagnose(evidence) for method, own in methods.items()}
             if model.reference:
                 diagnoses[REFERENCE] = model.diagnoser(DiagnoseOptions("noisy-or")).diagnose(evidence)
             lives, fold = held.lives() if held.tracked else None, np.full(len(held), number)
             for method, diagnosis in diagnoses.items():
-                verdict = (
-                    _in_classes(diagnosis, case.classes, held.labels) if method == REFERENCE else diagnosis.verdict
-                )
-                stated = np.nan_to_num(diagnosis.probabilities).max(axis=1)
-                tallies[case, method].append(Tally.of(held.labels, verdict, stated, fold, shape, lives))
+                answers = _answers(diagnosis, case.classes, has_nominal)
+                tallies[case, method].append(Tally.of(held.labels, answers, holds, fold, folds, held.engine, lives))
     return {name: reduce(add, found) for name, found in tallies.items()}
 
 
-def _in_classes(diagnosis: Diagnosis, classes: tuple[str, ...], truth: np.ndarray) -> np.ndarray:
-    """A reference model's verdicts, coded by `classes`.
+def _learned_methods(by_fold: OutOfFold[FleetModel]) -> set[str]:
+    return {method for model in by_fold.models for method in model.learned_methods}
 
-    A mode outside them counts as a false positive on a healthy flight, and as `unknown` on a faulty one.
-    """
-    unknown, foreign = len(classes), -1
-    matches = (find(name, classes[1:]) for name in diagnosis.classes[1:])
-    verdict = np.array([0, *(classes.index(name) if name else foreign for name in matches), unknown])[diagnosis.verdict]
-    return np.where(verdict != foreign, verdict, np.where(truth == 0, 1, unknown))
+
+def _answers(diagnosis: Diagnosis, classes: tuple[str, ...], has_nominal: bool) -> Answers:
+    """In terms of these classes. A reference model's mode that is none of them is a wrong fault."""
+    unknown, verdict, first = len(classes), diagnosis.verdict, int(has_nominal)
+    probabilities = np.nan_to_num(diagnosis.probabilities)
+    place = {key(name): at for at, name in enumerate(classes)}
+    coded = np.array(
+        [*range(first), *(place.get(key(name), unknown + 1) for name in diagnosis.classes[first:]), unknown]
+    )
+    faults, present = fault_probabilities(diagnosis.classes[first:], probabilities[:, first:])
+    known = [key(fault) for fault in membership(classes[first:])[0]]
+    column = np.array([known.index(key(fault)) if key(fault) in known else len(known) for fault in faults])
+    named = ((present > 0.5) & ~diagnosis.unknown[:, None]) @ np.eye(len(known) + 1, dtype=bool)[column]
+    holds = faults_of(classes, has_nominal)
+    # Two faults that are both named are the class that has the two, even where only one can lead.
+    answer = coded[verdict]
+    for label in np.flatnonzero(holds.sum(axis=1) > 1):
+        answer[(named == np.append(holds[label], False)).all(axis=1)] = label
+    return Answers(answer, probabilities[np.arange(len(verdict)), verdict.clip(max=probabilities.shape[1] - 1)], named)
 
 
 def _merged(first: dict[Any, Tally], second: dict[Any, Tally]) -> dict[Any, Tally]:

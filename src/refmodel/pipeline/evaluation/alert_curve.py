@@ -6,7 +6,7 @@ import numpy as np
 
 from refmodel.data.fleet import Fleet
 from refmodel.models.alerts import Alerts
-from refmodel.pipeline.evaluation.tallies import detection_delays
+from refmodel.pipeline.evaluation.tallies import detection_delays, faults_of
 from refmodel.pipeline.fleet_model import FleetModel
 from refmodel.pipeline.labelling.mislabelled import believable_labels
 from refmodel.pipeline.out_of_fold import OutOfFold
@@ -28,12 +28,13 @@ def alert_curve(fleet: Fleet, models: OutOfFold[FleetModel]) -> list[dict[str, A
         number: Alerts.fit(alarm[(believed == 0) & (fold != number)], models.models[number].tracks_health)
         for number in np.unique(fold)
     }
+    present = faults_of(fleet.classes, has_nominal=True)[fleet.labels] & (fleet.labels > 0)[:, None]
     curve = []
     for budget in (budget for budget in BUDGETS if budget * min(a.flights for a in limits.values()) >= 1000):
         raised = np.zeros(len(fleet), bool)
         for number, alerts in limits.items():
             raised |= abnormal & (alarm > alerts.threshold(budget)) & (fold == number)
-        delays = detection_delays(fleet.labels, raised, fleet.lives())
+        delays = detection_delays(present, raised[:, None], fleet.lives())
         found_after = delays[~np.isnan(delays)]
         curve.append(
             {

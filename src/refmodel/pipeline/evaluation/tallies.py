@@ -1,71 +1,106 @@
 """Counts of held-out diagnoses. They add up over folds and over the parts of a fleet."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from refmodel.data.timeline import Timeline
+from refmodel.models.diagnosis import UNKNOWN
+from refmodel.reasoner.monitoring.combinations import membership
 
-_BINS = 10  # Of stated probability, for the calibration table.
+# Of stated probability, for the calibration table. Near certainty has a bin of its own.
+_EDGES = np.append(np.arange(1, 10) / 10, 0.99)
+_RATES = ("accuracy", "fp", "fn", "named", "doubles")
+OTHER = "other fault"
+
+
+class Answers(NamedTuple):
+    """Per flight. After the classes come the answers `unknown`, and then a fault that is none of them."""
+
+    verdict: np.ndarray
+    stated: np.ndarray  # Its probability.
+    named: np.ndarray  # Flights x (the classes' single faults, any other): more likely present than not.
+
+    @staticmethod
+    def of_one_class(posterior: np.ndarray, classes: tuple[str, ...], has_nominal: bool) -> "Answers":
+        verdict = posterior.argmax(axis=1)
+        return Answers(
+            verdict, posterior.max(axis=1), np.pad(faults_of(classes, has_nominal)[verdict], ((0, 0), (0, 1)))
+        )
+
+
+def faults_of(classes: tuple[str, ...], has_nominal: bool) -> np.ndarray:
+    """Classes x single faults."""
+    return np.pad(membership(classes[has_nominal:])[1], ((int(has_nominal), 0), (0, 0)))
 
 
 @dataclass(frozen=True)
 class Tally:
-    confusion: np.ndarray  # Folds x true classes x answers, of which the last is `unknown`.
+    confusion: np.ndarray  # Folds x true classes x answers.
+    by_fold: np.ndarray  # Folds x rates x (part, whole).
+    by_engine: np.ndarray  # Rates x (part, whole) x (part, whole): sums of products over engines, for intervals.
     calibration: np.ndarray  # Flights, stated probability and right answers, by bin of that probability.
     delays: np.ndarray  # Flights from each onset to its detection; NaN if never.
 
     @staticmethod
     def of(
         truth: np.ndarray,
-        verdict: np.ndarray,
-        stated: np.ndarray,
+        answers: Answers,
+        holds: np.ndarray,
         fold: np.ndarray,
-        shape: tuple[int, int],
+        folds: int,
+        engine: np.ndarray,
         lives: Timeline | None,
     ) -> "Tally":
-        """`shape` is the number of folds and of classes."""
-        delays = np.zeros(0) if lives is None else detection_delays(truth, verdict == truth, lives)
-        truth, verdict, stated, fold = (part[truth >= 0] for part in (truth, verdict, stated, fold))
-        full = (*shape, shape[1] + 1)
-        confusion = np.bincount(np.ravel_multi_index((fold, truth, verdict), full), minlength=np.prod(full)).reshape(
-            full
+        """`holds` is as `faults_of` gives it."""
+        classes, present = len(holds), holds[truth] & (truth >= 0)[:, None]
+        delays = np.zeros(0) if lives is None else detection_delays(present, answers.named[:, :-1], lives)
+        truth, verdict, stated, named, present, fold, engine = (
+            part[truth >= 0] for part in (truth, *answers, present, fold, engine)
         )
-        answered = verdict < shape[1]
-        place = (stated[answered] * _BINS).astype(int).clip(0, _BINS - 1)
-        sums = [
-            np.bincount(place, weights, _BINS) for weights in (None, stated[answered], (verdict == truth)[answered])
-        ]
-        return Tally(confusion, np.array(sums), delays)
+        shape = folds, classes, classes + 2
+        confusion = np.bincount(np.ravel_multi_index((fold, truth, verdict), shape), minlength=np.prod(shape))
+        faults, exact = present.sum(axis=1), (named[:, :-1] == present).all(axis=1) & ~named[:, -1]
+        healthy, faulty = faults == 0, (faults > 0) & ~holds[0].any()
+        hits = [verdict == truth, (verdict > 0) & (verdict != classes), verdict == 0, exact, exact]
+        among = [np.ones(len(truth), bool), healthy, faulty, faulty, faults > 1]
+        cells = np.array([(hit & whole, whole) for hit, whole in zip(hits, among, strict=True)])  # Rates x 2 x flights.
+        by_fold, by_engine = (
+            np.array([[np.bincount(group, own, least) for own in pair] for pair in cells])
+            for group, least in ((fold, folds), (engine, 0))
+        )
+        # The probability of a fault is that of its being present, with or without another.
+        answered, own = verdict < classes, holds[verdict.clip(max=classes - 1)]
+        right = (verdict == truth) | (answered & own.any(axis=1) & (own <= present).all(axis=1))
+        counted = verdict != classes
+        place = np.searchsorted(_EDGES, stated[counted], side="right")
+        sums = [np.bincount(place, weights, len(_EDGES) + 1) for weights in (None, stated[counted], right[counted])]
+        return Tally(
+            confusion.reshape(shape), by_fold.transpose(2, 0, 1), by_engine @ by_engine.mT, np.array(sums), delays
+        )
 
     def __add__(self, other: "Tally") -> "Tally":
-        return Tally(
-            self.confusion + other.confusion,
-            self.calibration + other.calibration,
-            np.append(self.delays, other.delays),
-        )
+        sums = {name: own + getattr(other, name) for name, own in vars(self).items() if name != "delays"}
+        return Tally(**sums, delays=np.append(self.delays, other.delays))
 
-    def summary(self, classes: tuple[str, ...], has_nominal: bool) -> dict[str, Any]:
-        """Rates are in percent, and their spread is the standard deviation over folds."""
-        table = self.confusion
-        shares = {"accuracy": (np.trace(table, axis1=1, axis2=2), table.sum(axis=(1, 2)))}
-        shares["fp"] = table[:, 0, 1:-1].sum(axis=1), table[:, 0].sum(axis=1) * has_nominal
-        shares["fn"] = table[:, 1:, 0].sum(axis=1), table[:, 1:].sum(axis=(1, 2)) * has_nominal
-        result: dict[str, Any] = {name: _percent(part.sum(), whole.sum()) for name, (part, whole) in shares.items()}
-        for name, (part, whole) in shares.items():
-            by_fold = 100 * part[whole > 0] / whole[whole > 0]
-            result[f"{name}_sd"] = float(by_fold.std(ddof=1)) if len(by_fold) > 1 else None
+    def summary(self, classes: tuple[str, ...]) -> dict[str, Any]:
+        """Rates are in percent, each with its standard deviation over folds and a 95% interval over engines."""
+        result: dict[str, Any] = {}
+        for at, name in enumerate(_RATES):
+            result |= _rate(name, self.by_fold[:, at, 0], self.by_fold[:, at, 1], self.by_engine[at])
+        table = pd.DataFrame(self.confusion.sum(axis=0), list(classes), [*classes, UNKNOWN, OTHER])
         flights, stated, right = self.calibration[:, self.calibration[0] > 0]
         found = self.delays[~np.isnan(self.delays)]
         return result | {
-            "unknown": _percent(table[..., -1].sum(), table.sum()),
+            "unknown": _percent(table[UNKNOWN].sum(), self.confusion.sum()),
             "calibration_error": _percent(np.abs(stated - right).sum(), flights.sum()),
+            "right_when_sure": _percent(self.calibration[2, -1], self.calibration[0, -1]),
             "delay": float(np.median(found)) if len(found) else None,
             "onsets": len(self.delays),
             "detected": len(found),
-            "confusion": pd.DataFrame(table.sum(axis=0), list(classes), [*classes, "unknown"]).to_dict("index"),
+            "confusion": (table if table[OTHER].any() else table.drop(columns=OTHER)).to_dict("index"),
             "calibration": [
                 {"flights": int(n), "stated": 100 * s / n, "right": 100 * r / n}
                 for n, s, r in zip(flights.tolist(), stated.tolist(), right.tolist(), strict=True)
@@ -73,12 +108,31 @@ class Tally:
         }
 
 
+def _rate(name: str, part: np.ndarray, whole: np.ndarray, products: np.ndarray) -> dict[str, float | None]:
+    """The interval takes engines as the independent draws, since one engine's flights are right or wrong together."""
+    if not whole.any():
+        return dict.fromkeys(name + ending for ending in ("", "_sd", "_low", "_high"))
+    share, by_fold = part.sum() / whole.sum(), 100 * part[whole > 0] / whole[whole > 0]
+    contrast = np.array([1, -share])
+    margin = 1.96 * np.sqrt(max(contrast @ products @ contrast, 0)) / whole.sum()
+    return {
+        name: float(100 * share),
+        f"{name}_sd": float(by_fold.std(ddof=1)) if len(by_fold) > 1 else None,
+        f"{name}_low": float(100 * max(share - margin, 0)),
+        f"{name}_high": float(100 * min(share + margin, 1)),
+    }
+
+
 def _percent(part: float, whole: float) -> float | None:
     return float(100 * part / whole) if whole else None
 
 
-def detection_delays(truth: np.ndarray, detected: np.ndarray, lives: Timeline) -> np.ndarray:
-    """For each stretch of faulty flights, how many pass before the first that is detected."""
-    starts = np.flatnonzero(lives.first | (np.diff(truth, prepend=-2) != 0))
-    first = np.fmin.reduceat(np.where(detected, np.arange(len(truth)), np.nan), starts)
-    return (first - starts)[truth[starts] > 0]
+def detection_delays(present: np.ndarray, detected: np.ndarray, lives: Timeline) -> np.ndarray:
+    """For each fault in each life, how many flights pass before one is detected. Both are flights x faults."""
+    flight = np.arange(len(present), dtype=float)[:, None]
+    began, found = (
+        np.fmin.reduceat(np.where(own, flight, np.nan), lives.starts) for own in (present, present & detected)
+    )
+    # The flight that a repair is logged with stands apart, but its fault is that of the life before.
+    in_shop = (lives.lengths == 1) & (np.diff(lives.engine[lives.starts], prepend=-1) == 0)
+    return (found - began)[~np.isnan(began) & ~in_shop[:, None]]

@@ -50,7 +50,8 @@ def _labelled_flights(
     readings = {name: own for name, own in columns.items() if isinstance(own, np.ndarray) and key(name) not in skipped}
     states = model.states(evidence, signatures=fleet.tracked and not options.each_alone).states
     reports = dict(zip(model.links.monitors, np.ascontiguousarray(states.T), strict=True))
-    return LabelledFlights(labels.astype(int), fleet.engine, reports, readings).take(labels >= 0)
+    formulas = evidence.indicators.learned.formulas if evidence.indicators.learned else {}
+    return LabelledFlights(labels.astype(int), fleet.engine, reports, readings, formulas).take(labels >= 0)
 
 
 def _drifts(fleet: Fleet, evidence: Evidence, diagnosis: Diagnosis) -> Drifts:

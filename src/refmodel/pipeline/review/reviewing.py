@@ -13,6 +13,7 @@ import pandas as pd
 from refmodel.data.fleet import Fleet
 from refmodel.data.folds import assign_folds
 from refmodel.data.indicators.indicators import Indicators
+from refmodel.data.indicators.learned import INDEX, SCATTER
 from refmodel.errors import InputError, note
 from refmodel.models.alerts import Alerts
 from refmodel.models.diagnosis import UNKNOWN
@@ -74,7 +75,7 @@ def review(
     spec = model.spec.model_copy(update={"rejected": rejected})
     fleet, options = _with_labels(model, fleet), options or DiagnoseOptions()
 
-    scorer = Scorer(fleet, model.baseline or _baseline(fleet), bool(model.baseline), options)
+    scorer = Scorer(fleet, model.baseline or _baseline(fleet, not spec.signatures), bool(model.baseline), options)
     observed, health = observe(spec, scorer), scorer.model(spec, always_track=True)[1].health
     found = propose(spec, observed, np.ones(len(fleet.units), bool))
 
@@ -93,7 +94,9 @@ def review(
     for number in track(np.unique(fold).tolist(), "Reviewing fold by fold"):
         again = propose(spec, observed, fold[fleet.engines.starts] != number)
         repeated.update(proposal.id for proposal in again)
-        baseline = baseline_from(fold != number, model.baseline or _baseline(fleet.take(fold != number)))
+        baseline = baseline_from(
+            fold != number, model.baseline or _baseline(fleet.take(fold != number), any(map(_is_on_learned, again)))
+        )
         held_out = replace(scorer, fleet=fleet.take(fold == number), baseline=baseline)
         by_fold.append((held_out.counts(spec), held_out.counts(revised(spec, again if found else []))))
 
@@ -106,7 +109,7 @@ def review(
         }
         judged.append(proposal.model_copy(update=measured))
     before, after = (scores(reduce(add, side)) for side in zip(*by_fold, strict=True))
-    needed = not model.baseline and found and ReferenceModel(revised(spec, found)).needs_baseline(fleet)
+    needed = not model.baseline and found and scorer.needs_baseline(revised(spec, found))
     return Review(
         spec,
         Proposals(model=spec.fingerprint(), data=_title(fleet), before=before, after=after, proposals=judged + refused),
@@ -139,12 +142,20 @@ def _with_labels(model: ReferenceModel, fleet: Fleet) -> Fleet:
     return fleet
 
 
-def _baseline(fleet: Fleet) -> Indicators | None:
+def _baseline(fleet: Fleet, learn_indicators: bool = False) -> Indicators | None:
     if not fleet.roles.sensors:
         return None
     known = tuple(name for name in fleet.classes if name != UNKNOWN)
-    indicators = Indicators.fit(fleet.with_features(fleet.roles.sensors).with_classes(known))
-    return indicators if indicators.baseline else None
+    fleet = fleet.with_features(fleet.roles.sensors).with_classes(known)
+    indicators = Indicators.fit(fleet)
+    if learn_indicators and len(known) > 1:
+        indicators = indicators.read(fleet).with_learned(fleet.labels).indicators
+    return indicators if indicators.baseline or indicators.learned else None
+
+
+def _is_on_learned(proposal: Proposal) -> bool:
+    change = proposal.change
+    return bool(isinstance(change, Change) and change.when and change.when.indicator.endswith((INDEX, SCATTER)))
 
 
 def _network(spec: ReferenceSpec, found: list[Proposal], labelled: LabelledFlights | None) -> Network | None:

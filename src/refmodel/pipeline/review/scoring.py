@@ -38,9 +38,7 @@ class Scorer:
 
     def model(self, spec: ReferenceSpec, always_track: bool = False) -> tuple[ReferenceModel, Evidence]:
         """The health tracker is run again only for other signatures than those of the first model that needed it."""
-        if not (
-            self.baseline and (always_track or self.own_baseline or ReferenceModel(spec).needs_baseline(self.fleet))
-        ):
+        if not (self.baseline and (always_track or self.own_baseline or self.needs_baseline(spec))):
             return (model := ReferenceModel(spec)), model.evidence(self.fleet)
         if self._first and (model := self._first[0].with_spec(spec)).indicators is self._first[0].indicators:
             return model, self._first[1]
@@ -48,6 +46,12 @@ class Scorer:
         tracked = model, model.evidence(self.fleet)
         self._first = self._first or tracked
         return tracked
+
+    def needs_baseline(self, spec: ReferenceSpec) -> bool:
+        """For its signatures and drifts, or for a threshold on an indicator that the baseline has learned."""
+        learned = self.baseline.learned.formulas if self.baseline and self.baseline.learned else {}
+        watched = (monitor.when.indicator for monitor in spec.monitors.values() if monitor.when)
+        return any(name in learned for name in watched) or bool(ReferenceModel(spec).needs_baseline(self.fleet))
 
     def diagnose(self, spec: ReferenceSpec, always_track: bool = False) -> tuple[Diagnosis, np.ndarray]:
         """With the flights that alert."""

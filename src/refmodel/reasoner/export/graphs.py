@@ -38,9 +38,16 @@ def _canvas(*caption: str) -> graphviz.Digraph:
 
 
 def network_graph(
-    network: Network, label: str, indicators: Collection[str] = (), caption: str = "", legend: str = _KEY
+    network: Network,
+    label: str,
+    indicators: Collection[str] = (),
+    caption: str = "",
+    legend: str = _KEY,
+    formulas: Mapping[str, str] | None = None,
 ) -> graphviz.Digraph:
-    """`indicators` are drawn apart from the other features."""
+    """`indicators` are drawn apart from the other features. So are the learned ones, with their `formulas`."""
+    formulas = formulas or {}
+    indicators = {*indicators, *formulas}
     edges = [edge for forest in network.forests for edge in forest.edges]
     graph = _canvas(
         legend if indicators else "", "Double border: root. Edges show their gain." if edges else "", caption
@@ -51,7 +58,7 @@ def network_graph(
     children = {child for _, child, _ in edges}
     for name, node in ids.items():
         style = (_INDICATOR if name in indicators else _SENSOR) | ({"peripheries": "2"} if name in roots else {})
-        graph.node(node, _label(name, "root" if name in roots else ""), **style)
+        graph.node(node, _label(name, formulas.get(name, ""), "root" if name in roots else ""), **style)
         # The class is a parent of everything. Its faint edges must not pull the tree out of shape.
         graph.edge("class", node, color="#00000028", arrowsize="0.6", weight="0" if name in children else "1")
     largest = max((gain for *_, gain in edges), default=1)

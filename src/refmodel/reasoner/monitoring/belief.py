@@ -46,15 +46,15 @@ class BeliefFilter:
         return belief @ self.transition
 
     def filter(self, log_likelihood: np.ndarray, lives: Timeline) -> np.ndarray:
-        """Flights x classes: P(class | this flight and the earlier ones)."""
-        likelihood = np.exp(np.maximum(log_likelihood - log_likelihood.max(axis=1, keepdims=True), -300))
+        """Flights x classes: P(class | this flight and the earlier ones). Axes between the two are filtered apart."""
+        likelihood = np.exp(np.maximum(log_likelihood - log_likelihood.max(axis=-1, keepdims=True), -300))
         ones = np.ones((len(self.start), 1))
 
         def update(belief: np.ndarray, evidence: np.ndarray) -> np.ndarray:
             weights = self.predict(belief) * evidence
             return weights / (weights @ ones)
 
-        return lives.scan("belief", update, self.start, likelihood)
+        return lives.scan("belief", update, np.broadcast_to(self.start, likelihood.shape[1:]), likelihood)
 
     def news(self, posterior: np.ndarray, lives: Timeline) -> np.ndarray:
         """The log-likelihood of each flight alone, from a posterior that already holds the earlier flights."""

@@ -30,15 +30,20 @@ def resolve(classes: Sequence[str], probabilities: np.ndarray) -> tuple[np.ndarr
     return result, leading
 
 
+def fault_probabilities(classes: Sequence[str], probabilities: np.ndarray) -> tuple[list[str], np.ndarray]:
+    """The single faults, and flights x those, from flights x classes as `resolve` gives them."""
+    faults, holds = membership(classes)
+    if len(faults) == holds.sum() == len(classes):
+        return faults, probabilities
+    single = holds.sum(axis=1) == 1  # These already include the larger classes.
+    return faults, np.where(holds[single].any(axis=0), probabilities[:, single] @ holds[single], probabilities @ holds)
+
+
 def named_faults(classes: Sequence[str], probabilities: np.ndarray) -> list[str]:
     """For flights x classes, every fault that is more likely present than not: likeliest first, joined by "+"."""
     if not classes:
         return [""] * len(probabilities)
-    faults, holds = membership(classes)
-    present = np.nan_to_num(probabilities)
-    if len(faults) < holds.sum() or len(faults) != len(classes):
-        single = holds.sum(axis=1) == 1  # These already include the larger classes.
-        present = np.where(holds[single].any(axis=0), present[:, single] @ holds[single], present @ holds)
+    faults, present = fault_probabilities(classes, np.nan_to_num(probabilities))
     count = np.sum(present > 0.5, axis=1)
     texts = np.where(count > 0, np.array(faults, object)[present.argmax(axis=1)], "")
     for row in np.flatnonzero(count > 1):

@@ -7,7 +7,7 @@ from refmodel.data.indicators.indicators import Evidence
 
 
 def network_features(evidence: Evidence) -> dict[str, Column]:
-    """The tracked drift of each sensor and the size of each mode, or else the readings; and the categories."""
+    """The tracked drift of each sensor and the size of each mode, or else the readings; and any others."""
     names, values, health = list(evidence.indicators.roles.sensors), evidence.drift, evidence.health
     if health and evidence.indicators.health:
         names += size_features(evidence.indicators.health.signatures.names, evidence.indicators.roles.features)
@@ -15,7 +15,7 @@ def network_features(evidence: Evidence) -> dict[str, Column]:
         drift = np.where(health.changed[:, None] > 0.5, health.fault_drift, 0)
         values = np.hstack([drift, health.faults.present * health.faults.size.clip(0)])
         values[np.isnan(health.drift).all(axis=1)] = np.nan
-    return dict(zip(names, np.ascontiguousarray(values.T), strict=True)) | evidence.fleet.categories
+    return dict(zip(names, np.ascontiguousarray(values.T), strict=True)) | evidence.learned | evidence.fleet.categories
 
 
 def size_features(modes: tuple[str, ...], columns: tuple[str, ...]) -> list[str]:

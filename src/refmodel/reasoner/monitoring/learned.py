@@ -1,7 +1,7 @@
 """A learned diagnoser: a likelihood for each flight, belief from flight to flight, and a verdict."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -14,12 +14,11 @@ from refmodel.models.diagnosis import Diagnosis
 from refmodel.models.network import Network
 from refmodel.reasoner.monitoring import combinations, wording
 from refmodel.reasoner.monitoring.belief import BeliefFilter, fault_log_odds
+from refmodel.reasoner.monitoring.calibration import Calibration
 from refmodel.reasoner.monitoring.features import network_features
 from refmodel.reasoner.monitoring.verdicts import answer_since, progress, sensors_are_blind, verdicts
 from refmodel.reasoner.tan.fitting import with_rates
 from refmodel.reasoner.tan.inference import log_likelihood, log_prior, normalised
-
-TEMPERING = 2.0  # Successive flights share errors, so a network's likelihood counts for half.
 
 
 @dataclass(frozen=True)
@@ -30,6 +29,7 @@ class LearnedDiagnoser:
     belief: BeliefFilter | None = None  # None where rows are independent.
     # If given, the signatures supply the likelihood in place of the network. It is `belief` before any priors.
     trained_belief: BeliefFilter | None = None
+    calibration: Calibration = field(default_factory=Calibration)
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -54,12 +54,15 @@ class LearnedDiagnoser:
     def diagnose(self, evidence: Evidence, memory: Memory | None = None) -> Diagnosis:
         fleet, health, classes = evidence.fleet, evidence.health, self.classes
         lives = fleet.lives(memory)
-        probabilities = self._one_fault_at_most(evidence, lives)
+        raw = self._one_fault_at_most(evidence, lives)
+        probabilities = self.calibration.applied(raw)
         unexplained = np.zeros(len(fleet), bool)
         if health:
             # A network knows one fault at a time. Several at once, and one that fits nothing, come from the tracker.
-            probabilities *= 1 - health.faults.several[:, None]
-            probabilities[:, 1:] += health.faults.among_several
+            several = health.faults.several
+            kept = np.minimum(self.calibration.applied(np.column_stack([1 - several, several]).clip(0))[:, 1], several)
+            probabilities *= 1 - kept[:, None]
+            probabilities[:, 1:] += health.faults.among_several * (kept / (several + 1e-300))[:, None]
             unexplained = health.faults.unknown > 0.5
         probabilities, leading = combinations.resolve(classes, probabilities)
         blind = sensors_are_blind(evidence)
@@ -69,7 +72,7 @@ class LearnedDiagnoser:
             probabilities,
             verdict,
             answer_since(verdict, probabilities, fleet.stamp, lives),
-            _alarm(health, probabilities, leading, evidence),
+            _alarm(health, raw, leading, evidence),
             unexplained,
             evidence=lambda rows: wording.explain(evidence, self.network, probabilities, verdict, blind, rows),
             suspects=(lambda rows: wording.suspects(evidence, rows)) if health else None,
@@ -90,7 +93,7 @@ class LearnedDiagnoser:
         likelihood = log_likelihood(self.network, network_features(evidence), len(evidence.fleet))
         if self.belief is None:
             return normalised(likelihood + log_prior(self.network))
-        return self.belief.filter(likelihood / TEMPERING, lives)
+        return self.belief.filter(likelihood * self.calibration.flight_weight, lives)
 
 
 def _alarm(health: Health | None, probabilities: np.ndarray, leading: np.ndarray, evidence: Evidence) -> np.ndarray:

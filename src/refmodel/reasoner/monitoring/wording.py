@@ -7,6 +7,7 @@ import pandas as pd
 
 from refmodel.data.columns import Column
 from refmodel.data.indicators.indicators import Evidence
+from refmodel.data.indicators.learned import INDEX, SCATTER
 from refmodel.models.network import Network
 from refmodel.reasoner.monitoring.features import network_features
 from refmodel.reasoner.tan.codes import encode
@@ -31,6 +32,9 @@ def explain(
     at = rows[named]
     rival = np.zeros(len(at), int) if has_nominal else np.argsort(probabilities[at], axis=1)[:, -2]
     texts[named] = _features_in_words(evidence, at, _weights(evidence, network, at, verdict[at], rival))
+    if network and evidence.learned:
+        made_of = _learned_in_words(evidence, at, np.array(network.classes, object)[verdict[at]])
+        texts[named] = ["; ".join(filter(None, pair)) for pair in zip(texts[named], made_of, strict=True)]
     if health:
         moved = _features_in_words(evidence, rows[unknown], np.abs(health.fault_drift[rows[unknown]]))
         lead = "fits no known fault" if probabilities.shape[1] > 1 else "abnormal"
@@ -99,6 +103,19 @@ def _features_in_words(evidence: Evidence, rows: np.ndarray, weights: np.ndarray
         return [f"{names[column]} {own:+.{digits}f} ({sd:+.1f} sd)" for own, sd in pairs]
 
     return _heaviest(weights, phrases)
+
+
+def _learned_in_words(evidence: Evidence, rows: np.ndarray, faults: np.ndarray) -> list[str]:
+    """The fault's own index and any sensor that is twice as restless as usual, each with what it is made of."""
+    assert evidence.indicators.learned
+    names, formulas = list(evidence.learned), evidence.indicators.learned.formulas
+    values = np.column_stack([column[rows] for column in evidence.learned.values()])
+    shown = (faults[:, None] + INDEX == np.array(names)) | (np.char.endswith(names, SCATTER) & (values > np.log(2)))
+
+    def phrases(column: int, at: np.ndarray) -> list[str]:
+        return [f"{names[column]} {value:+.1f} ({formulas[names[column]]})" for value in values[at, column].tolist()]
+
+    return _heaviest(np.nan_to_num(values) * shown, phrases)
 
 
 def _plain(name: str, values: Column) -> list[str]:

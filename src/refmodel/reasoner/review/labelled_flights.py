@@ -20,10 +20,11 @@ class LabelledFlights:
     engine: np.ndarray
     reports: Mapping[str, np.ndarray]  # Each of the expert's monitors.
     readings: Mapping[str, np.ndarray]  # Numeric columns and derived indicators.
+    formulas: Mapping[str, str]  # What each learned indicator among them is made of.
 
     def take(self, rows: np.ndarray) -> "LabelledFlights":
         reports, readings = ({name: c[rows] for name, c in part.items()} for part in (self.reports, self.readings))
-        return LabelledFlights(self.labels[rows], self.engine[rows], reports, readings)
+        return LabelledFlights(self.labels[rows], self.engine[rows], reports, readings, self.formulas)
 
     def reading(self, indicator: str) -> np.ndarray | None:
         return next((column for name, column in self.readings.items() if key(name) == key(indicator)), None)

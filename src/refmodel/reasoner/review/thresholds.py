@@ -177,6 +177,8 @@ def new_monitors(spec: ReferenceSpec, labelled: LabelledFlights, made: list[Chan
             failures += 1
             continue
         says = f"A monitor for {threshold} would detect {listing(change.detects)}. Add it as {change.monitor}."
+        if formula := labelled.formulas.get(threshold.indicator):
+            says += f" That indicator is learned from these flights: {formula}."
         yield Proposal(id=f"new monitor: {change.monitor}", kind="new monitor", says=says, change=change, counts=counts)
         made.append(change)
 

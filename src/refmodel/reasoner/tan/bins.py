@@ -8,6 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from refmodel import limits
+
+_RARE, _MOST_RARE = 0.25, 8  # A class is rare with less than this part of an even share of the rows.
+
 
 def xlogx(counts: np.ndarray) -> np.ndarray:
     return counts * np.log(np.maximum(counts, 1))
@@ -57,6 +61,17 @@ def mdl_cuts(column: SortedColumn, most_bins: int) -> tuple[float, ...]:
         for half in lower + upper:
             heapq.heappush(waiting, half)
     return tuple(_between(column.values, split) for split in sorted(splits))
+
+
+def auto_cuts(column: SortedColumn, most_bins: int) -> tuple[float, ...]:
+    """The best cuts for all classes, and then each rare class's own, since it weighs too little to earn any."""
+    cuts, rows = set(mdl_cuts(column, most_bins)), np.bincount(column.labels)
+    rare = (
+        np.flatnonzero((rows > 0) & (rows < _RARE * len(column.labels) / np.count_nonzero(rows))) if len(rows) else rows
+    )
+    for label in rare[np.argsort(rows[rare], kind="stable")][:_MOST_RARE].tolist():
+        cuts.update(mdl_cuts(SortedColumn(column.values, (column.labels == label).view(np.uint8)), 3))
+    return tuple(sorted(cuts))[: limits.STATES - 1]
 
 
 def _between(values: np.ndarray, split: int) -> float:

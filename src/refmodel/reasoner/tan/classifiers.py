@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.special import log_softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
@@ -27,10 +28,14 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
 
     _tree: bool
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Learn bins, structure and tables from `X`, rows x features, and a label per row `y`."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn bins, structure and tables from `X`, rows x features, and a label per row `y`.
+
+        A row counts as often as its `sample_weight` says, so weights should average about 1.
+        """
         columns, labels = self.prepare(X, y)
-        self.network_ = fit_network(columns, labels, [str(name) for name in self.classes_], self.options())
+        weights = None if sample_weight is None else _checked_weights(sample_weight, len(labels))
+        self.network_ = fit_network(columns, labels, [str(name) for name in self.classes_], self.options(), weights)
         self.cuts_ = {v.name: list(v.cuts) for v in self.network_.variables if v.categories is None}
         self.edges_ = [(a, b) for forest in self.network_.forests for a, b, _ in forest.edges]
         self.root_ = self.network_.forests[-1].root if self._tree else None
@@ -47,6 +52,10 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> np.ndarray:
         """Rows x classes, in the order of `classes_`."""
         return normalised(self.predict_joint_log_proba(X))
+
+    def predict_log_proba(self, X: Any) -> np.ndarray:
+        """The logs of `predict_proba`, without its underflow."""
+        return log_softmax(self.predict_joint_log_proba(X), axis=1)
 
     def predict(self, X: Any) -> np.ndarray:
         """The likeliest class of each row."""
@@ -85,6 +94,8 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         return columns, rank.astype(np.uint8).take(labels)
 
     def _columns(self, X: Any, reset: bool) -> dict[str, Column]:
+        if hasattr(X, "to_pandas"):  # A frame of polars, or a table of Arrow.
+            X = X.to_pandas()
         if isinstance(X, pd.DataFrame) and X.size:
             if X.columns.has_duplicates:
                 raise InputError(f"X has two columns named {X.columns[X.columns.duplicated()][0]!r}.")
@@ -101,6 +112,14 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
+
+
+def _checked_weights(given: Any, rows: int) -> np.ndarray:
+    weights = np.asarray(given, float)
+    weights = np.full(rows, weights) if weights.ndim == 0 else weights
+    if weights.shape != (rows,) or not np.all((weights >= 0) & np.isfinite(weights)) or not weights.any():
+        raise InputError(f"sample_weight must hold {rows} numbers that are not negative, and not all zero.")
+    return weights
 
 
 class NaiveBayesClassifier(NetworkClassifier):
@@ -130,9 +149,9 @@ class TANClassifier(NetworkClassifier):
 
     Parameters
     ----------
-    bins : "auto" (the most useful of Fayyad and Irani's cuts), "mdl" (all of them), "quantile", a number
+    bins : "auto" (the most useful of Fayyad and Irani's cuts), "fine" (more of them), "mdl" (all), "quantile", a number
         of quantile bins, {column: cuts}, or None for linear-Gaussian nodes. Categories are never binned.
-    edge_score : "bic" or "bayes".
+    edge_score : "bic", "bayes", or "paper" for the textbook's BIC and a tree over all features.
     search : "spanning-tree" or "greedy".
     root : a feature; by default the one that tells most about the class.
     required, forbidden : pairs of features that must, or must not, be joined.

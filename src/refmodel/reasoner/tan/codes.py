@@ -10,12 +10,13 @@ from refmodel.data.columns import Column, Columns, as_numbers
 from refmodel.errors import InputError, note
 from refmodel.models.network import Variable
 from refmodel.names import choose, key, listing, tidy
-from refmodel.reasoner.tan.bins import SortedColumn, known_order, mdl_cuts, quantile_cuts
+from refmodel.reasoner.tan.bins import SortedColumn, auto_cuts, known_order, mdl_cuts, quantile_cuts
+from refmodel.reasoner.tan.interactions import LEVELS, interacting
 
 Codes = Sequence[np.ndarray] | np.ndarray  # One array per feature.
 Bins = str | int | Mapping[str, Sequence[float]] | None
 
-AUTO_BINS = 10
+_AUTO_BINS: dict[object, int] = {"auto": 10, "fine": 30}
 _AUTO_STATES = 1500  # Over all features: a wide table has evidence enough in coarse bins.
 QUANTILE_BINS = 5
 
@@ -26,9 +27,9 @@ class Binning:
     def __init__(self, columns: Columns, labels: np.ndarray, bins: Bins) -> None:
         given = bins if isinstance(bins, Mapping) else {}
         self.rule = "auto" if isinstance(bins, Mapping) else bins
-        if self.rule not in ("auto", "mdl", "quantile", None) and not _is_bin_count(self.rule):
+        if self.rule not in ("auto", "fine", "mdl", "quantile", None) and not _is_bin_count(self.rule):
             raise InputError(
-                f"bins must be 'auto', 'mdl', 'quantile', a number from 2 to {limits.STATES}, "
+                f"bins must be 'auto', 'fine', 'mdl', 'quantile', a number from 2 to {limits.STATES}, "
                 f"or none (in Python: None, or cuts by column); got {bins!r}."
             )
         self.columns, self.labels = columns, labels
@@ -44,6 +45,13 @@ class Binning:
         size = 8 * len(self.labels) * len(self.free) * len(subsets)
         cuts = parallel.each(lambda name: self._cuts(self.columns[name], subsets), self.free, size)
         by_name = dict(zip(self.free, cuts, strict=True))
+        for number, kept in enumerate(subsets if self.rule in _AUTO_BINS else ()):
+            if coarse := [name for name in self.free if len(by_name[name][number]) < LEVELS - 1]:
+                rows = np.arange(len(self.labels)) if kept is None else np.flatnonzero(kept)
+                for name in interacting(self.columns, self.labels, rows).intersection(coarse):
+                    values = self.columns[name][rows]
+                    even = quantile_cuts(SortedColumn(values[known_order(values)], rows[:0]), LEVELS + 1)
+                    by_name[name][number] = tuple(sorted({*by_name[name][number], *even}))
         names = [name for name in self.columns if name in self.fixed or name in by_name]
         return [
             tuple(self.fixed.get(name) or Variable(name, by_name[name][subset]) for name in names)
@@ -54,10 +62,13 @@ class Binning:
         order = known_order(values)
         whole = SortedColumn(values[order], self.labels[order])
         columns = (whole if kept is None else whole.where(kept.take(order)) for kept in subsets)
-        if self.rule in ("auto", "mdl"):
-            auto = min(max(AUTO_BINS, int(self.labels.max()) + 1), max(_AUTO_STATES // len(self.columns), 4))
-            most = auto if self.rule == "auto" else limits.STATES
-            return [mdl_cuts(column, most) for column in columns]
+        if self.rule == "mdl":
+            return [mdl_cuts(column, limits.STATES) for column in columns]
+        if self.rule in _AUTO_BINS:
+            auto = min(
+                max(_AUTO_BINS[self.rule], int(self.labels.max()) + 1), max(_AUTO_STATES // len(self.columns), 4)
+            )
+            return [auto_cuts(column, auto) for column in columns]
         count = QUANTILE_BINS if self.rule == "quantile" else int(self.rule or 0)
         return [quantile_cuts(column, count) for column in columns]
 

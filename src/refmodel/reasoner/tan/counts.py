@@ -90,6 +90,18 @@ def count(codes: Codes, labels: np.ndarray, sizes: Sequence[int], classes: int, 
     return counts
 
 
+def weighted_count(codes: Codes, labels: np.ndarray, sizes: Sequence[int], classes: int, weights: np.ndarray) -> Counts:
+    """As `count`, where a row counts by its weight. Bits cannot hold that, so it is slower."""
+    widths, states = np.array(sizes, int), sum(sizes)
+    limits.at_most(classes * states**2, limits.COUNT_CELLS, "counts (classes x states x states)", "Use fewer features.")
+    table = np.array(codes, int).reshape(len(widths), len(labels))
+    feature, row = np.nonzero(table < widths[:, None])
+    state = (np.cumsum(widths) - widths)[feature] + table[feature, row]
+    marks = sparse.csr_array((np.sqrt(weights[row]), (row, state)), (len(labels), states))
+    pairs = np.array([(own.T @ own).toarray() for own in (marks[labels == label] for label in range(classes))]).round(9)
+    return Counts(widths, np.bincount(labels, weights, classes), np.einsum("css->cs", pairs), pairs)
+
+
 def _state_bits(codes: Codes, rows: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """One bit per state and row, packed 64 rows to a word. Features go a few at a time, to stay in cache."""
     starts = np.cumsum(sizes) - sizes

@@ -11,36 +11,60 @@ from refmodel.models.network import NO_PARENT, Forest, Network, Variable
 from refmodel.names import choose
 from refmodel.reasoner.tan import scores
 from refmodel.reasoner.tan.codes import Binning, Codes, encode
-from refmodel.reasoner.tan.counts import Counts, count
+from refmodel.reasoner.tan.counts import Counts, count, weighted_count
 from refmodel.reasoner.tan.gaussian import fit_gaussian
 from refmodel.reasoner.tan.options import NetworkOptions
 
 BACK_OFF = 2.0  # Rows' worth of trust in a feature's parent-free distribution.
 
 
-def fit_network(columns: Columns, labels: np.ndarray, classes: Sequence[str], options: NetworkOptions) -> Network:
-    return fit_networks(columns, labels, classes, [options])[0]
+def fit_network(
+    columns: Columns,
+    labels: np.ndarray,
+    classes: Sequence[str],
+    options: NetworkOptions,
+    weights: np.ndarray | None = None,
+) -> Network:
+    return fit_networks(columns, labels, classes, [options], weights)[0]
 
 
 def fit_networks(
-    columns: Columns, labels: np.ndarray, classes: Sequence[str], variants: Sequence[NetworkOptions]
+    columns: Columns,
+    labels: np.ndarray,
+    classes: Sequence[str],
+    variants: Sequence[NetworkOptions],
+    weights: np.ndarray | None = None,
 ) -> list[Network]:
     """Several networks from one table of counts. The first variant settles the bins, and whether pairs are counted."""
     first = variants[0]
     check_names(columns, first)
-    (variables,) = Binning(columns, labels, first.bins).variables()
-    counts = count_variables(variables, encode(variables, columns, len(labels)), labels, len(classes), first)
+    # Cuts and Gaussian nodes take each row as often as its weight says. The tables take the weights themselves.
+    rows = slice(None) if weights is None else _repeated(weights)
+    repeated = {name: column[rows] for name, column in columns.items()}
+    (variables,) = Binning(repeated, labels[rows], first.bins).variables()
+    codes, sizes = encode(variables, columns, len(labels)), [variable.size for variable in variables]
+    counts = (
+        count(codes, labels, sizes, len(classes), first.tree)
+        if weights is None
+        else weighted_count(codes, labels, sizes, len(classes), weights)
+    )
     networks = [from_counts(counts, variables, classes, options) for options in variants]
-    unbinned = {name: column for name, column in columns.items() if name not in networks[0].forest.names}
+    unbinned = {name: column for name, column in repeated.items() if name not in networks[0].forest.names}
     if not unbinned:
         return networks
     for a, b in first.required:
         if (choose(a, columns, "feature") in unbinned) != (choose(b, columns, "feature") in unbinned):
             raise InputError(f"the edge {a} - {b} joins a category to an unbinned number. Use bins.")
     return [
-        replace(network, gaussian=fit_gaussian(unbinned, labels, len(classes), options))
+        replace(network, gaussian=fit_gaussian(unbinned, labels[rows], len(classes), options))
         for network, options in zip(networks, variants, strict=True)
     ]
+
+
+def _repeated(weights: np.ndarray) -> np.ndarray:
+    """Rows by systematic resampling, which is exact for whole weights that add up to no more than the cap."""
+    total = np.cumsum(weights) * min(1, max(10 * len(weights), 10**6) / weights.sum())
+    return np.repeat(np.arange(len(weights)), np.diff(np.ceil(total - 1e-9), prepend=0).astype(int))
 
 
 def check_names(columns: Columns, options: NetworkOptions) -> None:
@@ -78,7 +102,11 @@ def _forest(counts: Counts, names: list[str], options: NetworkOptions) -> Forest
 
     if not options.tree or not names:
         return no_edges(names)
-    gains = scores.bic_gains(counts) if options.edge_score == "bic" else scores.bayes_gains(counts)
+    gains = (
+        scores.bayes_gains(counts)
+        if options.edge_score == "bayes"
+        else scores.bic_gains(counts, options.edge_score == "paper")
+    )
     return grow_forest(names, gains, scores.relevance(counts), options)
 
 

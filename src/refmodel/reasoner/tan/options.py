@@ -21,7 +21,7 @@ class NetworkOptions:
     priors: Mapping[str, float] | None = None
 
     def __post_init__(self) -> None:
-        for name, allowed in (("edge_score", ("bic", "bayes")), ("search", ("spanning-tree", "greedy"))):
+        for name, allowed in (("edge_score", ("bic", "bayes", "paper")), ("search", ("spanning-tree", "greedy"))):
             if getattr(self, name) not in allowed:
                 raise InputError(f"{name} must be one of {allowed}; got {getattr(self, name)!r}.")
         for edge in (*self.required, *self.forbidden):

@@ -21,7 +21,9 @@ def grow_forest(names: Sequence[str], gains: np.ndarray, relevance: np.ndarray, 
     root = find(options.root, names) if options.root is not None else None
     if root is not None:
         ranking.sort(key=lambda feature: names[feature] != root)
-    weights = _constrained(names, gains.round(6), options)
+    # The paper joins all features in one tree, even by edges that lose.
+    lift = 1 - min(gains.min(), 0) if options.edge_score == "paper" else 0
+    weights = _constrained(names, gains.round(6) + lift, options)
     if options.search == "greedy":
         graph = _greedy(weights, ranking[0])
     elif options.edge_score == "bayes":
