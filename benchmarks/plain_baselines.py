@@ -16,7 +16,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
-from refmodel import Settings, diagnose, learn, read_fleet
+from refmodel import Settings, diagnose, evaluate, learn, read_fleet
 from refmodel.data.folds import assign_folds
 from refmodel.pipeline.learning import fit_diagnosers
 
@@ -71,6 +71,12 @@ def cross_validated(fleet, method):
     return dict(table.mean()) | {"lowest": table["accuracy"].min(), "highest": table["accuracy"].max()}
 
 
+def papers_method(fleet):
+    tables = [evaluate(fleet, Settings(seed=seed), paper=True).table for seed in SEEDS]
+    last = pd.concat(table.tail(1) for table in tables)
+    return {"accuracy": last["accuracy"].mean(), "FP": last["fp"].mean()}
+
+
 def show(title, results):
     print(f"\n{title}", pd.DataFrame(results).T.round(2).to_string(), sep="\n", flush=True)
 
@@ -85,7 +91,8 @@ if __name__ == "__main__":
     }
     for title, fleet in engines.items():
         methods = {"TAN": ours, "signatures": partial(ours, method="signatures"), "logistic": on_residuals}
-        show(title, {name: cross_validated(fleet, method) for name, method in methods.items()})
+        results = {name: cross_validated(fleet, method) for name, method in methods.items()}
+        show(title, results | {"the paper's TAN": papers_method(fleet)})
     rig = pd.read_csv(DATA / "plants/hydraulic.csv.gz")
     for part in rig.columns[-4:]:
         fleet = read_fleet(rig.iloc[:, :-4].assign(fault=rig[part]), **ROWS)
@@ -96,5 +103,5 @@ if __name__ == "__main__":
     test = read_fleet(DATA / "plants/tep_test.csv.gz", like=training.roles)
     table = diagnose(test, learn(training), each_flight=True)
     answers = pd.Index([*test.classes, "unknown"]).get_indexer(table["fault"])
-    rival = plain(QuadraticDiscriminantAnalysis(tol=1e-12), training, test)
+    rival = plain(QuadraticDiscriminantAnalysis(reg_param=1e-6, tol=1e-12), training, test)
     show("Tennessee Eastman", {"TAN": scores(test, answers, table["probability"]), "QDA": scores(test, *rival)})

@@ -41,10 +41,8 @@ def command(**options: Any) -> None:
     elif options["form"] == "csv":
         show_frame(evaluation.table, "csv")
     else:
-        _show(
-            evaluation,
-            "stratified by row" if options["paper"] or not parts.roles.unit else "of whole engines",
-        )
+        how = "stratified by row" if options["paper"] or not parts.roles.unit else "of whole engines"
+        _show(evaluation, how, "engines" if parts.roles.unit else "rows")
     if options["plot"]:
         from refmodel.pages.alerts_page import write_alert_page
 
@@ -52,14 +50,14 @@ def command(**options: Any) -> None:
         say(f"Wrote {options['plot']}.")
 
 
-def _summary(result: dict[str, Any]) -> list[str]:
+def _summary(result: dict[str, Any], over: str) -> list[str]:
     words = {
         "accuracy": "of all answers are right",
         "named": "of faulty flights have exactly their faults named",
         "doubles": "of those with several faults do",
         "fp": "of healthy flights are called faulty",
     }
-    lines = [f"{_METHODS[result['method']]}, the default method, on held-out data (95% intervals over engines):"]
+    lines = [f"{_METHODS[result['method']]} on held-out data, with 95% intervals over {over}:"]
     lines += [
         f"  {result[name]:5.1f}% ({result[f'{name}_low']:.1f} to {result[f'{name}_high']:.1f}) {text}"
         for name, text in words.items()
@@ -70,11 +68,11 @@ def _summary(result: dict[str, Any]) -> list[str]:
     return lines
 
 
-def _show(evaluation: "Evaluation", how: str) -> None:
+def _show(evaluation: "Evaluation", how: str, over: str) -> None:
     import pandas as pd
 
     main = [result for result in evaluation.results if result["method"] == evaluation.method][-1]
-    show(*_summary(main), "")
+    show(*_summary(main, over), "")
     show(f"{evaluation.folds} folds {how}. Percent, with the standard deviation over folds in brackets.", "")
     for features, title in _FEATURES.items():
         rows = [result for result in evaluation.results if result["features"] == features]
@@ -93,14 +91,10 @@ def _show(evaluation: "Evaluation", how: str) -> None:
             columns["Median delay"] = [number(r["delay"], 0) for r in rows]
         if rows:
             show_columns(columns, title)
-    last = [result for result in evaluation.results if result["method"] == "tan"][-1]
-    confusion = pd.DataFrame(last["confusion"]).T.reset_index(names="true \\ answer")
-    show_frame(confusion, "table", "Confusion matrix of the TAN, all features")
+    confusion = pd.DataFrame(main["confusion"]).T.reset_index(names="true \\ answer")
+    show_frame(confusion, "table", f"Confusion matrix: {_METHODS[evaluation.method]}, all features")
     show_frame(
-        pd.DataFrame(last["calibration"]),
-        "table",
-        "Its calibration: stated probability against right answers (%)",
-        1,
+        pd.DataFrame(main["calibration"]), "table", "Its calibration: stated probability against right answers (%)", 1
     )
     if evaluation.alerts:
         title = (

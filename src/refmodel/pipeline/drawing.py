@@ -4,13 +4,13 @@ import graphviz
 
 from refmodel.data.fleet import Fleet
 from refmodel.data.parts import Parts
-from refmodel.errors import InputError
+from refmodel.errors import InputError, note
 from refmodel.models.network import Network
 from refmodel.models.roles import Roles
 from refmodel.names import choose, find, key
 from refmodel.pipeline import learning
 from refmodel.pipeline.diagnose_options import DiagnoseOptions
-from refmodel.pipeline.fleet_model import SIGNATURES, FleetModel
+from refmodel.pipeline.fleet_model import BINNED, SIGNATURES, FleetModel
 from refmodel.pipeline.labelling.labels import check_two_classes, labelled
 from refmodel.pipeline.settings import Settings
 from refmodel.reasoner.export import graphs
@@ -37,6 +37,14 @@ def network_for(model: FleetModel | ReferenceModel, method: str | None) -> Netwo
     if method == SIGNATURES:
         raise InputError("the method 'signatures' has no network. Choose tan or nb, or see `reasoner trend`.")
     return diagnoser.network
+
+
+def network_to_export(model: FleetModel | ReferenceModel, method: str | None) -> Network | ReferenceModel:
+    part = network_for(model, method)
+    if isinstance(model, FleetModel) and isinstance(part, Network) and BINNED + (method or "tan") in model.networks:
+        note("These formats lack the Gaussian nodes of this model, so the file has bins of the same features.")
+        return model.networks[BINNED + (method or "tan")]
+    return part
 
 
 def draw(model: FleetModel | ReferenceModel, method: str | None = None, fault: str = "all") -> graphviz.Digraph:

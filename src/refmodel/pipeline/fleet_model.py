@@ -8,7 +8,6 @@ from functools import cached_property
 import numpy as np
 
 from refmodel.data.fleet import Fleet
-from refmodel.data.indicators.constants import ENOUGH_ENGINES
 from refmodel.data.indicators.indicators import Evidence, Indicators
 from refmodel.data.timeline import Memory
 from refmodel.errors import InputError
@@ -23,7 +22,7 @@ from refmodel.pipeline.diagnose_options import DiagnoseOptions
 from refmodel.prognostics.forecaster import Forecaster
 from refmodel.reasoner.monitoring.belief import BeliefFilter
 from refmodel.reasoner.monitoring.calibration import Calibration
-from refmodel.reasoner.monitoring.choosing import NETWORKS, SIGNATURES, Choices
+from refmodel.reasoner.monitoring.choosing import NETWORKS, SIGNATURES, Choices, signatures_lead
 from refmodel.reasoner.monitoring.learned import LearnedDiagnoser
 from refmodel.reasoner.monitoring.verdicts import Diagnoser
 from refmodel.reasoner.reference.diagnoser import ReferenceDiagnoser
@@ -33,7 +32,7 @@ from refmodel.reasoner.reference.learned_content import learned_modes, learned_m
 from refmodel.reasoner.reference.reference_model import ReferenceModel
 
 REFERENCE = "reference"
-BINNED = "binned"
+BINNED = "binned "  # Before a method's name.
 _KIND = "fleet model"
 REFERENCE_HANDOFF_METHOD = "nb"  # The curves assume one fault at a time, as this reading of a reference model does.
 
@@ -46,7 +45,7 @@ class FleetModel:
     ----------
     roles : What each column is for. Give it to `read_fleet` as `like`.
     indicators : The baseline and the health model, which turn readings into condition indicators.
-    networks : The learned networks, under "tan" and "nb". If Gaussian nodes were chosen, "binned" is a TAN to export.
+    networks : The learned networks, under "tan" and "nb". Beside Gaussian ones stand "binned" ones, for export.
     belief : How belief carries from flight to flight.
     trained_belief : The same before any priors were given, if some were.
     alerts : Each learned method's alert thresholds.
@@ -156,11 +155,14 @@ class FleetModel:
         if self.reference and not self.networks:
             return self.with_reference(self.reference.with_priors(rates))
         rated = {method: self.learned(method).with_priors(rates) for method in self.learned_methods}
-        networks = self.networks | {
-            method: own.network for method, own in rated.items() if method in NETWORKS and own.network
-        }
+        tan = rated["tan"]
+        assert tan.network
         return replace(
-            self, networks=networks, belief=rated["tan"].belief, trained_belief=self.trained_belief or self.belief
+            self,
+            networks={name: replace(own, prior=tan.network.prior) for name, own in self.networks.items()},
+            belief=tan.belief,
+            trained_belief=self.trained_belief or self.belief,
+            choices=replace(self.choices, calibrations={method: own.calibration for method, own in rated.items()}),
         )
 
     @cached_property
@@ -189,10 +191,7 @@ class FleetModel:
         networks = [method for method in NETWORKS if method in self.networks]
         if not (self.indicators and self.indicators.health):
             return networks
-        signatures = self.indicators.health.signatures
-        # The signatures know nothing of categories, nor of a fault that moves no sensor.
-        scarce = (signatures.engines[signatures.length > 0] < ENOUGH_ENGINES).any() and not self.roles.categories
-        return [SIGNATURES, *networks] if scarce else [*networks, SIGNATURES]
+        return [SIGNATURES, *networks] if signatures_lead(self.indicators) else [*networks, SIGNATURES]
 
     @property
     def methods(self) -> list[str]:

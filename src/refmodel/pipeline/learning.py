@@ -19,7 +19,7 @@ from refmodel.errors import InputError, note
 from refmodel.models.alerts import Alerts
 from refmodel.models.reference import NOMINAL
 from refmodel.names import listing
-from refmodel.pipeline.fleet_model import BINNED, NETWORKS, REFERENCE, FleetModel
+from refmodel.pipeline.fleet_model import BINNED, REFERENCE, FleetModel
 from refmodel.pipeline.labelling.labels import check_two_classes, has_no_faults, labelled
 from refmodel.pipeline.labelling.mislabelled import believable_labels, note_mislabelled
 from refmodel.pipeline.labelling.mostly_healthy import with_healthy_labels
@@ -31,12 +31,12 @@ from refmodel.prognostics.ensemble import EnsembleOptions, check_device
 from refmodel.prognostics.forecaster import Forecaster
 from refmodel.prognostics.training_set import TrainingSet
 from refmodel.reasoner.monitoring.belief import BeliefFilter
-from refmodel.reasoner.monitoring.choosing import Choices, choose
+from refmodel.reasoner.monitoring.choosing import NETWORKS, Choices, choose
 from refmodel.reasoner.monitoring.features import training_columns
 from refmodel.reasoner.reference.reference_model import ReferenceModel
 from refmodel.reasoner.tan.codes import encode
 from refmodel.reasoner.tan.counts import Counts
-from refmodel.reasoner.tan.fitting import count_variables, fit_network, fit_networks, from_counts
+from refmodel.reasoner.tan.fitting import count_variables, fit_networks, from_counts
 from refmodel.reasoner.tan.options import NetworkOptions
 
 FOLDS = 5
@@ -133,23 +133,10 @@ def fit_model(
 
 
 def _in_words(model: FleetModel) -> str:
-    learned = model.main_indicators.learned
-    parts = [
-        "linear-Gaussian nodes"
-        if model.networks["tan"].gaussian
-        else "fine bins"
-        if model.choices.bins == "fine"
-        else "bins"
-    ]
-    parts.append(
-        f"the learned indicators {listing(learned.formulas, 4)}"
-        if learned and learned.formulas
-        else "no learned indicators"
-    )
-    if model.belief:
-        parts.append("each engine's own level" if model.tracks_health else "the fleet's level")
-        parts.append(f"a flight counts for {Fraction(model.choices.calibrations['tan'].flight_weight)}")
-    return "; ".join(parts)
+    learned, words = model.main_indicators.learned, model.choices.in_words(model.belief is not None)
+    words += f" ({listing(learned.formulas, 4)})" if learned and learned.formulas else ""
+    weight = Fraction(model.choices.calibrations["tan"].flight_weight)
+    return words + (f". Flights share errors, so each counts for {weight}" if weight < 1 else "")
 
 
 def fit_diagnosers(
@@ -192,7 +179,7 @@ def _with_networks(
     training = *training_columns(evidence, labels), fleet.classes
     networks = dict(zip(NETWORKS, fit_networks(*training, choices.options(options)), strict=True))
     if choices.bins is None:
-        networks[BINNED] = fit_network(*training, options[0])
+        networks |= zip((BINNED + method for method in NETWORKS), fit_networks(*training, options), strict=True)
     return replace(model, indicators=evidence.indicators, networks=networks, belief=belief, choices=choices), evidence
 
 

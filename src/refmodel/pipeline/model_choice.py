@@ -10,7 +10,7 @@ from refmodel.errors import InputError, note
 from refmodel.pipeline.fleet_model import FleetModel
 from refmodel.pipeline.labelling.labels import folds_of, has_no_faults, labelled, labelled_within
 from refmodel.pipeline.learning import FOLDS, fit_model, fit_reference
-from refmodel.pipeline.out_of_fold import OutOfFold, can_hold_out, fit_out_of_fold
+from refmodel.pipeline.out_of_fold import OutOfFold, check_can_hold_out, fit_out_of_fold
 from refmodel.pipeline.settings import Settings
 from refmodel.prognostics import training_set
 from refmodel.reasoner.reference.reference_model import ReferenceModel
@@ -32,8 +32,8 @@ def models_for(parts: Parts, model: FleetModel | ReferenceModel | None, settings
         else:
             note("Too few engines have a known failure to judge remaining life without a model.")
             settings = replace(settings, remaining_life=False)
-    if not (has_no_faults(fleet) or can_hold_out(fleet, fold)):
-        raise InputError("one engine has all the healthy flights, so none can judge it. Run `learn`.", fleet.source)
+    if not has_no_faults(fleet):
+        check_can_hold_out(fleet, fold)
 
     def fit(training: Fleet) -> FleetModel:
         return fit_model(labelled_within(training, settings), settings, light=True)

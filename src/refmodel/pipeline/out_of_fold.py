@@ -10,6 +10,7 @@ import numpy as np
 from refmodel import parallel
 from refmodel.data.fleet import Fleet
 from refmodel.data.parts import Spread
+from refmodel.errors import InputError
 from refmodel.names import hash_of
 from refmodel.progress import track
 
@@ -60,3 +61,12 @@ def _fit_without(fleet: Fleet, fold: np.ndarray, fit: Callable[[Fleet], Model], 
 def can_hold_out(fleet: Fleet, fold: np.ndarray) -> bool:
     """Whether healthy flights are left to learn from, whichever fold is held out."""
     return len(np.unique(fold[fleet.healthy])) > 1
+
+
+def check_can_hold_out(fleet: Fleet, fold: np.ndarray) -> None:
+    if not can_hold_out(fleet, fold):
+        raise InputError(
+            "one engine has all the healthy flights, so it cannot be held out. Run `learn` on this table, and "
+            "`diagnose` on another.",
+            fleet.source,
+        )

@@ -24,3 +24,11 @@ def test_columns_of_zeros_ones_and_blanks_are_categories():
     table = lasting_reports(random_spec(3, 4, 1, seed=0), 6, 40, seed=0).replace({"m0": {-1: np.nan}})
     roles = read_fleet(table.assign(count=np.arange(240) % 3), conditions="none").roles
     assert (roles.categories, roles.sensors) == (("m0", "m1", "m2", "m3"), ("count",))
+
+
+def test_a_count_that_stays_at_zero_until_a_fault_is_evidence():
+    table = pump_history().query("unit < 12")
+    table = table.assign(
+        chips=(table["fault"] != "nominal") * (table["unit"] + 1) * (table["unit"] < 5), variant=table["unit"] % 3
+    )
+    assert {"chips", "variant"} <= set(read_fleet(table, conditions="load").roles.features)

@@ -10,6 +10,7 @@ from refmodel import (
     read_fleet,
     simulate,
 )
+from refmodel.pipeline.evaluation.tallies import Answers, Tally, faults_of
 
 
 def tan_result(evaluation, features):
@@ -87,3 +88,12 @@ def test_an_engines_last_flights_do_not_move_its_earlier_probabilities(source):
         for table in (flights, flights.assign(T48=flights["T48"] + 15 * late, Wf=flights["Wf"] + 0.004 * late))
     ]
     assert found[0] == pytest.approx(found[1], abs=1e-9)
+
+
+def test_no_error_on_a_few_engines_is_not_certainty():
+    truth, classes = np.tile([0, 1], 150), ("nominal", "leak")
+    answers = Answers.of_one_class(np.eye(2)[truth], classes, has_nominal=True)
+    engine = np.arange(300) // 100
+    result = Tally.of(truth, answers, faults_of(classes, True), engine, 3, engine, None).summary(classes)
+    assert result["fp"] == 0
+    assert result["fp_high"] > 50

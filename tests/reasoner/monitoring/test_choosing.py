@@ -4,7 +4,8 @@ import pytest
 from planted import NO_LIFE, each_flight
 
 from refmodel import DataNote, FleetState, Settings, diagnose, evaluate, learn, read_fleet, simulate
-from refmodel.pipeline.drawing import draw
+from refmodel.models.network import NO_PARENT
+from refmodel.pipeline.drawing import draw, network_to_export
 
 ROWS = {"unit": "none", "cycle": "none", "conditions": "none"}
 
@@ -27,11 +28,11 @@ def test_an_index_is_learned_named_and_explained():
     with pytest.warns(DataNote, match="Chosen on held-out rows"):
         model = learn(differences(600, 0), Settings(bins="mdl"))
     formula = model.indicators.learned.formulas["leak_index"]
-    assert sorted(formula.split()[1:4:2]) == ["inlet", "outlet"]
+    assert sorted(formula.split()[1:4:2]) == ["z(inlet)", "z(outlet)"]
     assert formula in draw(model).source
     table, correct = right(differences(2000, 1), model)
     assert correct.mean() > 0.96
-    assert formula in table.query("fault == 'leak'")["evidence"].iloc[0]
+    assert table.query("fault == 'leak'")["evidence"].iloc[0].startswith("leak_index")
     assert right(differences(2000, 1), learn(differences(600, 0), Settings(bins="mdl", plain=True)))[1].mean() < 0.8
 
 
@@ -86,3 +87,32 @@ def test_a_hydraulic_rig(shared, part, least):
     rig = pd.read_csv(shared / "plants/hydraulic.csv.gz")
     evaluation = evaluate(read_fleet(rig.iloc[:, :-4].assign(fault=rig[part]), nominal="none", **ROWS))
     assert evaluation.table.set_index("method")["accuracy"]["tan"] >= least
+
+
+@pytest.mark.parametrize("given_to", ["learn", "diagnose"])
+def test_calibration_softens_the_evidence_and_not_the_priors(given_to):
+    rng, rates = np.random.default_rng(0), {"a": 0.01, "b": 0.01}
+    labels = rng.choice(["nominal", "a", "b"], 900)
+    # Twenty copies of one weak sensor make naive Bayes far too sure.
+    readings = (0.5 * (labels == "a") - 0.5 * (labels == "b") + rng.normal(size=900))[:, None] + rng.normal(
+        0, 0.1, (900, 20)
+    )
+    fleet = read_fleet(pd.DataFrame(readings).add_prefix("s").assign(fault=labels), **ROWS)
+    model = learn(fleet, Settings(priors=rates if given_to == "learn" else None))
+    assert model.choices.calibrations["nb"].exponents[0] < 0.5
+    table = diagnose(fleet, model, method="nb", priors=rates if given_to == "diagnose" else None)
+    assert 0.005 < table["p_a"].mean() < 0.025
+
+
+def test_a_few_rows_choose_nothing_and_make_no_model_surer():
+    for seed in range(5):
+        choices = learn(differences(24, seed)).choices
+        assert (choices.bins, choices.learned_indicators) == ("auto", False)
+        assert max(choices.calibrations["tan"].exponents) <= 1
+
+
+def test_each_method_exports_its_own_binned_network():
+    model = learn(differences(600, 0))
+    assert model.networks["tan"].gaussian
+    assert set(network_to_export(model, "nb").forest.parents) == {NO_PARENT}
+    assert network_to_export(model, "tan").gaussian is None

@@ -71,3 +71,17 @@ def test_a_polars_frame_keeps_its_names():
 def test_the_papers_score_joins_every_feature():
     X, y = tree_table(300, parents=(-1, -1, -1, 0))
     assert len(TANClassifier(edge_score="paper").fit(X, y).edges_) == 3 > len(TANClassifier().fit(X, y).edges_)
+
+
+def test_weights_that_add_up_to_one_count_as_whole_rows():
+    X = np.random.default_rng(0).normal(size=(300, 3))
+    weighted = TANClassifier().fit(X, X[:, 0] > 0, sample_weight=np.full(300, 1 / 300))
+    assert np.allclose(weighted.predict_proba(X), TANClassifier().fit(X, X[:, 0] > 0).predict_proba(X))
+
+
+@pytest.mark.parametrize("levels", ["abc", "ad"])
+def test_a_number_that_matters_only_beside_a_category_is_kept(levels):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"kind": rng.choice(list("abcdef"), 2000), "x": rng.normal(size=2000)})
+    y = X["kind"].isin(list(levels)) ^ (X["x"] > 0)
+    assert TANClassifier().fit(X[:1000], y[:1000]).score(X[1000:], y[1000:]) > 0.8

@@ -114,15 +114,19 @@ class Evidence:
     def learned(self) -> dict[str, np.ndarray]:
         return self.indicators.learned.columns(self.ingredients) if self.indicators.learned else {}
 
+    def learned_from(self, rows: np.ndarray, labels: np.ndarray) -> LearnedIndicators:
+        """Indicators that tell apart the labels of these rows."""
+        fleet = self.fleet
+        has_nominal = fleet.roles.nominal is not None
+        return LearnedIndicators.fit(
+            self.ingredients.take(rows), labels, fleet.classes, fleet.roles.sensors, has_nominal
+        )
+
     def with_learned(self, labels: np.ndarray) -> "Evidence":
         """The same evidence, from indicators that have also learned some of their own from these labels."""
-        fleet, known = self.fleet, labels >= 0
-        has_nominal = fleet.roles.nominal is not None
-        learned = LearnedIndicators.fit(
-            self.ingredients.take(known), labels[known], fleet.classes, fleet.roles.sensors, has_nominal
-        )
+        learned = self.learned_from(labels >= 0, labels[labels >= 0])
         evidence = replace(self, indicators=replace(self.indicators, learned=learned))
-        vars(evidence).update(health=self.health, ingredients=self.ingredients)  # They need not be worked out again.
+        vars(evidence).update(health=self.health, ingredients=self.ingredients)  # Hands the cached properties on.
         return evidence
 
     def derived(self) -> dict[str, np.ndarray]:

@@ -77,7 +77,8 @@ class LearnedIndicators:
         spread = np.where(spread > 1e-9 * np.abs(centre), spread, 1e300)  # A constant becomes 0.
         standard = (made_from.level - centre) / spread
         found = {}
-        for label in np.unique(labels)[int(has_nominal or len(classes) == 2) :].tolist() if len(sensors) > 1 else ():
+        first_indexed = int(has_nominal or len(classes) == 2)  # Of two classes, one's index is the other's, negated.
+        for label in np.unique(labels)[first_indexed:].tolist():
             if not find(classes[label] + INDEX, sensors):
                 found[classes[label] + INDEX] = _discriminant(standard, labels == label)
         best = sorted(found, key=lambda name: -found[name][1])[:_MOST_INDICES]
@@ -103,11 +104,14 @@ class LearnedIndicators:
 
     @property
     def formulas(self) -> dict[str, str]:
-        """What each is made of, by name."""
-        words = {self.sensors[at] + SCATTER: f"log of the unrest of {self.sensors[at]}" for at in self.scattered}
+        """What each is made of, by name. z() is a sensor in its own standard deviations."""
+        words = {
+            self.sensors[at] + SCATTER: f"log of the flight-to-flight scatter of {self.sensors[at]}"
+            for at in self.scattered
+        }
         for name, weights in zip(self.indices, self.weights.T, strict=True):
             terms = np.argsort(-np.abs(weights), kind="stable")[: np.count_nonzero(weights)].tolist()
-            words[name] = " ".join(f"{weights[at]:+.3g} {self.sensors[at]}" for at in terms[:_TERMS_SHOWN])
+            words[name] = " ".join(f"{weights[at]:+.3g} z({self.sensors[at]})" for at in terms[:_TERMS_SHOWN])
             words[name] += f" and {len(terms) - _TERMS_SHOWN} more" if len(terms) > _TERMS_SHOWN else ""
         return words
 

@@ -52,7 +52,7 @@ def _split(names: Names) -> list[str]:
     return [str(part) for part in parts if key(part) not in ("", "none")]
 
 
-def _several(table: Table, names: Names) -> tuple[str, ...]:
+def several(table: Table, names: Names) -> tuple[str, ...]:
     whole = table.column(names) if isinstance(names, str) else None  # A name may itself hold a comma.
     return (whole,) if whole else tuple(dict.fromkeys(choose(n, table.columns, "column") for n in _split(names)))
 
@@ -73,10 +73,10 @@ def settle_roles(
     roles = Roles(unit, _one(table, options.cycle, None if arff and not unit else "cycle"), label)
     found = tuple(filter(None, (table.column(name) for name in CONDITIONS if not arff)))
     named = [
-        name for given in (options.features, options.indicators, options.categorical) for name in _several(table, given)
+        name for given in (options.features, options.indicators, options.categorical) for name in several(table, given)
     ]
     named += filter(None, (find(name, monitors) and name for name in found))
-    conditions = _several(table, options.conditions)
+    conditions = several(table, options.conditions)
     if options.conditions is None:
         conditions = tuple(name for name in found if name not in named)
     roles = replace(roles, conditions=conditions, rul=table.column("rul"), phase=options.phase)
@@ -126,9 +126,9 @@ def _nominal(table: Table, label: str | None, options: RoleOptions) -> str | Non
 
 def _with_features(table: Table, roles: Roles, options: RoleOptions, monitors: set[str]) -> Roles:
     own = [name for name in (roles.unit, roles.cycle, roles.label, roles.rul, roles.failed) if name]
-    chosen = _several(table, options.features)
-    indicators = _several(table, options.indicators)
-    categorical = _several(table, options.categorical)
+    chosen = several(table, options.features)
+    indicators = several(table, options.indicators)
+    categorical = several(table, options.categorical)
     taken = [*own, *roles.conditions]
     twice = [name for name in taken if taken.count(name) > 1 or name in chosen + indicators]
     if twice:

@@ -13,11 +13,11 @@ _ROWS, _LEAST_ROWS = 20_000, 20
 _SERIAL_DAYS = 20_000, 80_000  # As a spreadsheet counts them: from 1954 to 2119.
 
 
-def without_giveaways(fleet: Fleet, monitors: Sequence[str]) -> Fleet:
-    """Without such features, unless they are named as indicators or monitors, or nothing else would be left."""
+def without_giveaways(fleet: Fleet, named: Sequence[str]) -> Fleet:
+    """Without such features, unless they are indicators or otherwise `named`, or nothing else would be left."""
     every = len(fleet) // _ROWS + 1
     part = fleet.take(fleet.engine % every == 0) if every > 1 else fleet
-    wanted = set(map(key, (*fleet.roles.indicators, *monitors, *fleet.roles.conditions)))
+    wanted = set(map(key, (*fleet.roles.indicators, *named, *fleet.roles.conditions)))
     found: dict[str, list[str]] = {}
     for name, column in part.columns().items():
         if key(name) not in wanted and (why := _reason(name, column, part)):
@@ -26,7 +26,7 @@ def without_giveaways(fleet: Fleet, monitors: Sequence[str]) -> Fleet:
     if not (found and kept):
         return fleet
     for why, names in found.items():
-        note(f"Not used as evidence, since they {why}: {listing(names)}. To use one, name it in --features.")
+        note(f"Not used as evidence, since they {why}: {listing(names)}. To keep one, name it in --indicators.")
     return fleet.with_features(kept)
 
 
@@ -36,9 +36,12 @@ def _reason(name: str, column: np.ndarray | pd.Categorical, fleet: Fleet) -> str
         return ""
     labelled = (fleet.labels >= 0) & (codes >= 0)
     classes = len(np.unique(fleet.labels[labelled]))
-    pairs = len(np.unique(codes[labelled] * 2**16 + fleet.labels[labelled]))
+    pairs = len(pd.MultiIndex.from_arrays([codes[labelled], fleet.labels[labelled]]).unique())
     if labelled.sum() >= _LEAST_ROWS and 1 < classes == pairs == len(np.unique(codes[labelled])):
         return "only repeat the label"
+    serial = isinstance(column, np.ndarray) and _SERIAL_DAYS[0] < values.min() and values.max() < _SERIAL_DAYS[1]
+    if serial and "date" in key(name):
+        return "hold dates as numbers"
     steps = np.flatnonzero(~fleet.engines.first)
     steps = steps[(codes[steps] >= 0) & (codes[steps - 1] >= 0)]
     if len(steps) < _LEAST_ROWS:
@@ -46,12 +49,14 @@ def _reason(name: str, column: np.ndarray | pd.Categorical, fleet: Fleet) -> str
     changes = np.count_nonzero(codes[steps] != codes[steps - 1])
     # Like a tail number, it is shared by few engines and changes seldom if ever.
     whole = not isinstance(column, np.ndarray) or not np.any(values % 1)
-    if whole and changes <= len(fleet.units) / 2 and len(values) > max(len(fleet.units) / 5, 2):
-        return "name an engine or its aircraft"
+    if whole and changes <= len(fleet.units) / 2 and len(values) > max(len(fleet.units) / 5, 3):
+        sharing = pd.Series(fleet.engine[codes >= 0]).groupby(codes[codes >= 0]).nunique()
+        if sharing.max() <= len(fleet.units) / 3:
+            return "name an engine or its aircraft"
     if isinstance(column, np.ndarray):
         moved = column[steps] - column[steps - 1]
         if np.all(np.abs(moved) == fleet.cycle[steps] - fleet.cycle[steps - 1]):
             return "count flights (name remaining life `rul`)"
-        if np.all(moved >= 0) and _SERIAL_DAYS[0] < values.min() and values.max() < _SERIAL_DAYS[1]:
+        if serial and np.all(moved >= 0):
             return "hold dates as numbers"
     return ""

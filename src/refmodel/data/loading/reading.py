@@ -11,7 +11,7 @@ from refmodel.data.fleet import UNLABELLED, Fleet
 from refmodel.data.io import cells, dates
 from refmodel.data.io.tables import Source, Table, read_table
 from refmodel.data.loading import cruise, maintenance
-from refmodel.data.loading.assign_roles import SIMULATED, Names, RoleOptions, recall_roles, settle_roles
+from refmodel.data.loading.assign_roles import SIMULATED, Names, RoleOptions, recall_roles, settle_roles, several
 from refmodel.data.loading.giveaways import without_giveaways
 from refmodel.data.timeline import Timeline
 from refmodel.errors import CellError, located, note
@@ -94,7 +94,7 @@ def read_fleet(
         )
         fleet = _flights(table, settled, run_to_failure)
     if like is None and options.features is None:
-        fleet = without_giveaways(fleet, monitors)
+        fleet = without_giveaways(fleet, [*monitors, *several(table, options.categorical)])
     if events is not None:
         fleet = maintenance.with_events(fleet, events, encoding)
     if findings is not None:

@@ -1,8 +1,8 @@
 """Cross-validated accuracy, laid out like the paper's Tables 2 and 3."""
 
 import statistics
-from collections import defaultdict
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from operator import add
@@ -14,7 +14,7 @@ import pandas as pd
 from refmodel.data.fleet import Fleet
 from refmodel.data.folds import assign_folds
 from refmodel.data.parts import Parts
-from refmodel.errors import InputError, note
+from refmodel.errors import note
 from refmodel.models.diagnosis import Diagnosis
 from refmodel.names import choose, find, key
 from refmodel.pipeline import learning
@@ -23,7 +23,7 @@ from refmodel.pipeline.evaluation.alert_curve import alert_curve
 from refmodel.pipeline.evaluation.tallies import Answers, Tally, faults_of
 from refmodel.pipeline.fleet_model import REFERENCE, SIGNATURES, FleetModel
 from refmodel.pipeline.labelling.labels import check_two_classes, folds_of, labelled, labelled_within
-from refmodel.pipeline.out_of_fold import OutOfFold, can_hold_out, fit_out_of_fold
+from refmodel.pipeline.out_of_fold import OutOfFold, check_can_hold_out, fit_out_of_fold
 from refmodel.pipeline.settings import Settings
 from refmodel.progress import track
 from refmodel.reasoner.monitoring.combinations import fault_probabilities, membership
@@ -94,8 +94,8 @@ def evaluate(
     for label, name in enumerate(sample.classes):
         count = len(np.unique(sample.engine[sample.labels == label])) if not paper else np.sum(sample.labels == label)
         if count < folds:
-            counted = "engines" if sample.tracked and not paper else "rows"
-            note(f"Class {name!r} has {count} {counted}, fewer than the {folds} folds.")
+            counted = "engine" if sample.tracked and not paper else "row"
+            note(f"Class {name!r} has {count} {counted}{'s' * (count != 1)}, fewer than the {folds} folds.")
     tallies: dict[tuple[_Case, str], Tally] = {}
     curve: list[dict[str, Any]] = []
     default = "tan"
@@ -103,12 +103,12 @@ def evaluate(
         for case in track(cases, "Cross-validating"):
             tallies |= _paper_tallies(case, sample, folds, settings)
     else:
-        if not can_hold_out(sample, fold):
-            raise InputError("one engine has all the healthy flights, so it cannot be held out.", sample.source)
+        check_can_hold_out(sample, fold)
         fit = partial(_fit_cases, cases, settings, reference)
         by_case = fit_out_of_fold(sample, fold, fit, "Cross-validating", parts.spread)
         models = {case: OutOfFold(tuple(own[case] for own in by_case.models), by_case.fold_of_unit) for case in cases}
         default = statistics.mode(model.learned_methods[0] for model in models[cases[-1]].models)
+        _note_choices(models[cases[-1]].models)
         everything = parts if parts.sampled and not sample.model_labelled else Parts.of(sample)
         tallies = reduce(_merged, everything.map(partial(_tally, models), "Scoring"))
         if sample.roles.nominal is not None and sample.tracked:
@@ -120,6 +120,13 @@ def evaluate(
         if (case, method) in tallies
     ]
     return Evaluation(results, curve, folds, default)
+
+
+def _note_choices(models: Sequence[FleetModel]) -> None:
+    chosen = Counter(model.choices.in_words(model.belief is not None) for model in models)
+    note("Chosen inside the folds: " + "; ".join(f"{words} ({count})" for words, count in chosen.most_common()) + ".")
+    if len({model.tracks_health for model in models}) > 1:
+        note("At the fleet's level there are no signatures, so in those folds the TAN answers for them.")
 
 
 def _cases(fleet: Fleet, fault: str) -> list[_Case]:
@@ -142,9 +149,9 @@ def _paper_tallies(case: _Case, fleet: Fleet, folds: int, settings: Settings) ->
     for method in ("nb", "tan"):
         options = _restricted(settings, list(columns), case.classes)
         if options.bins == "auto":
-            options = replace(
-                options, bins="mdl", edge_score="paper" if options.edge_score == "bic" else options.edge_score
-            )
+            options = replace(options, bins="mdl")
+        if options.bins is not None and options.edge_score == "bic":
+            options = replace(options, edge_score="paper")
         logs = held_out_log_joint(
             columns, fleet.labels.astype(np.uint8), case.classes, replace(options, tree=method == "tan"), fold
         )

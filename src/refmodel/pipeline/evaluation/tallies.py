@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
 from refmodel.data.timeline import Timeline
 from refmodel.models.diagnosis import UNKNOWN
@@ -113,13 +114,20 @@ def _rate(name: str, part: np.ndarray, whole: np.ndarray, products: np.ndarray) 
     if not whole.any():
         return dict.fromkeys(name + ending for ending in ("", "_sd", "_low", "_high"))
     share, by_fold = part.sum() / whole.sum(), 100 * part[whole > 0] / whole[whole > 0]
-    contrast = np.array([1, -share])
-    margin = 1.96 * np.sqrt(max(contrast @ products @ contrast, 0)) / whole.sum()
+    contrast, engines = np.array([1, -share]), whole.sum() ** 2 / products[1, 1]
+    variance = contrast @ products @ contrast / whole.sum() ** 2
+    # Wilson's interval, for as many independent draws as would give that variance. Without any, each engine is one.
+    draws = min(share * (1 - share) / variance, whole.sum()) if variance > 1e-15 else engines
+    width = stdtrit(max(engines - 1, 1), 0.975) ** 2 / draws
+    centre, margin = (
+        (share + width / 2) / (1 + width),
+        np.sqrt(width * share * (1 - share) + width**2 / 4) / (1 + width),
+    )
     return {
         name: float(100 * share),
         f"{name}_sd": float(by_fold.std(ddof=1)) if len(by_fold) > 1 else None,
-        f"{name}_low": float(100 * max(share - margin, 0)),
-        f"{name}_high": float(100 * min(share + margin, 1)),
+        f"{name}_low": float(100 * max(centre - margin, 0)),
+        f"{name}_high": float(100 * min(centre + margin, 1)),
     }
 
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from refmodel.data.fleet import Fleet
 from refmodel.data.folds import assign_folds
+from refmodel.data.indicators.constants import ENOUGH_ENGINES
 from refmodel.data.indicators.indicators import Evidence, Indicators
-from refmodel.data.indicators.learned import LearnedIndicators
 from refmodel.data.timeline import Timeline
 from refmodel.reasoner.monitoring.belief import BeliefFilter
 from refmodel.reasoner.monitoring.calibration import FLIGHT_WEIGHTS, Calibration, brier
@@ -21,6 +22,7 @@ from refmodel.reasoner.tan.options import NetworkOptions
 NETWORKS, SIGNATURES = ("tan", "nb"), "signatures"
 _FOLDS, _MOST_FLIGHTS = 3, 15_000
 _FORGIVEN = 0.01  # In weighing a flight. Rarer surprises than this are left to the calibration.
+_ROWS_TO_CHOOSE = 30  # Per class. With fewer, luck would choose.
 _ROWS_FOR_FINE_BINS = 400  # Per class. With fewer, the cuts seldom reach the usual cap.
 _GOOD_ENOUGH = 0.005  # A share of wrong answers that leaves nothing to choose.
 # The fleet's level costs the sizes, trends and suspect sensors. It is tried only where the tracker is wrong this often.
@@ -36,6 +38,18 @@ class Choices:
 
     def options(self, given: Sequence[NetworkOptions]) -> list[NetworkOptions]:
         return [options if self.bins == "auto" else replace(options, bins=self.bins) for options in given]
+
+    def in_words(self, of_engines: bool) -> str:
+        level = ["each engine's own level" if self.own_level else "the fleet's level"] * of_engines
+        nodes = {None: "linear-Gaussian nodes", "fine": "fine bins"}.get(self.bins, "bins")
+        return ", ".join([*level, nodes, "learned indicators" if self.learned_indicators else "no learned indicators"])
+
+
+def signatures_lead(indicators: Indicators) -> bool:
+    """Whether some fault has too few engines for a network. Signatures know nothing of categories, though."""
+    assert indicators.health
+    signatures = indicators.health.signatures
+    return bool((signatures.engines[signatures.length > 0] < ENOUGH_ENGINES).any()) and not indicators.roles.categories
 
 
 class _Trial(NamedTuple):
@@ -59,7 +73,7 @@ def choose(
         signatures = trials.of_signatures(evidence)
         calibrations = best.choices.calibrations | signatures.choices.calibrations
         best = best._replace(choices=replace(best.choices, calibrations=calibrations))
-        rival = signatures if trials.scarce else best
+        rival = signatures if signatures_lead(evidence.indicators) else best
         if rival.wrong + health.faults.unknown[trials.rows].mean() > _TRACKER_FAILS:
             against_fleet = Indicators.fit(evidence.fleet, own_level=False).read(evidence.fleet)
             if trials.beats(other := trials.best(against_fleet, Choices(own_level=False)), rival):
@@ -72,9 +86,7 @@ class _Trials:
 
     def __init__(self, fleet: Fleet, belief: BeliefFilter | None, options: Sequence[NetworkOptions], seed: int) -> None:
         self.fleet, self.belief, self.options = fleet, belief, options
-        groups = _groups(fleet)
-        self.scarce = groups.max() >= len(fleet.units)
-        groups = np.unique(groups, return_inverse=True)[1]
+        groups = np.unique(_groups(fleet), return_inverse=True)[1]
         shares = len(fleet) // _MOST_FLIGHTS + 1
         kept = assign_folds(fleet.labels, shares, groups, seed) == 0 if shares > 1 and groups.any() else True
         if len(np.unique(fleet.labels[kept])) < len(np.unique(fleet.labels)):
@@ -90,14 +102,15 @@ class _Trials:
 
     def best(self, evidence: Evidence, plain: Choices) -> _Trial:
         first, tan = self._tried(evidence, plain), self.options[0]
-        if first.wrong < _GOOD_ENOUGH or not self.fleet.roles.sensors:
+        rows = len(self.labels) / len(self.fleet.classes)
+        if first.wrong < _GOOD_ENOUGH or rows < _ROWS_TO_CHOOSE or not self.fleet.roles.sensors:
             return first
         learned = replace(plain, learned_indicators=True)
         rivals = [learned]
         # An expert's say in the bins or edges stands. The tracker's drift is mostly exactly 0, which no Gaussian fits.
         if tan.bins == "auto" and tan.edge_score == "bic" and not tan.required and evidence.health is None:
             rivals += [replace(learned, bins=None), replace(plain, bins=None)]
-            if len(self.labels) >= _ROWS_FOR_FINE_BINS * len(self.fleet.classes):
+            if rows >= _ROWS_FOR_FINE_BINS:
                 rivals.append(replace(learned, bins="fine"))
         better = [trial for trial in (self._tried(evidence, choices) for choices in rivals) if self.beats(trial, first)]
         return min(better, key=lambda trial: trial.loss.sum(), default=first)
@@ -117,11 +130,8 @@ class _Trials:
         for number in range(_FOLDS):
             held, training, columns = self.fold == number, (self.fold != number) & self.known, plain
             if choices.learned_indicators:
-                made_from, roles = evidence.ingredients.take(self.sample), fleet.roles
-                learned = LearnedIndicators.fit(
-                    made_from.take(training), labels[training], fleet.classes, roles.sensors, roles.nominal is not None
-                )
-                columns = plain | learned.columns(made_from)
+                learned = evidence.learned_from(self.sample[training], labels[training])
+                columns = plain | learned.columns(evidence.ingredients.take(self.sample))
             fitted, judged = ({name: column[rows] for name, column in columns.items()} for rows in (training, held))
             networks = fit_networks(
                 fitted, labels[training].astype(np.uint8), fleet.classes, choices.options(self.options)
@@ -152,7 +162,7 @@ class _Trials:
 
 def _groups(fleet: Fleet) -> np.ndarray:
     """Flights: what is held out together. That is an engine; for a class with too few, a third of its flights."""
-    engines = np.bincount(np.unique(fleet.engine * 2**16 + fleet.labels + 1) % 2**16)[fleet.labels + 1]
+    engines = pd.Series(fleet.engine).groupby(fleet.labels).transform("nunique").to_numpy()
     cut = (engines < _FOLDS) & (fleet.labels >= 0) & fleet.tracked
     stretches = Timeline(np.cumsum(fleet.engines.first | (np.diff(fleet.labels, prepend=0) != 0)))
     piece = stretches.run * _FOLDS + stretches.position * _FOLDS // stretches.lengths[stretches.run]

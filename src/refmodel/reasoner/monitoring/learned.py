@@ -42,7 +42,8 @@ class LearnedDiagnoser:
             raise InputError("this model knows no faults, so it takes no --priors.")
         prior = with_rates(self.network.prior, self.network.classes, rates)
         belief = self.belief and self.belief.with_rates(self.network.prior, prior)
-        return replace(self, network=replace(self.network, prior=prior), belief=belief)
+        calibration = self.calibration.with_rates(self.network.prior, prior)
+        return replace(self, network=replace(self.network, prior=prior), belief=belief, calibration=calibration)
 
     def alert_threshold(self, budget: float | None) -> float | None:
         if self.alerts:
@@ -60,7 +61,7 @@ class LearnedDiagnoser:
         if health:
             # A network knows one fault at a time. Several at once, and one that fits nothing, come from the tracker.
             several = health.faults.several
-            kept = np.minimum(self.calibration.applied(np.column_stack([1 - several, several]).clip(0))[:, 1], several)
+            kept = self.calibration.softened(several)
             probabilities *= 1 - kept[:, None]
             probabilities[:, 1:] += health.faults.among_several * (kept / (several + 1e-300))[:, None]
             unexplained = health.faults.unknown > 0.5
@@ -101,6 +102,7 @@ def _alarm(health: Health | None, probabilities: np.ndarray, leading: np.ndarray
     log_odds = fault_log_odds(probabilities)
     if health is None or evidence.indicators.health is None:
         return log_odds
-    # For a fault that moves no sensor by as much as its noise, the odds are all that there is.
-    faint = np.append(False, evidence.indicators.health.signatures.length < 1)[leading]
+    # For a fault that moves no sensor by as much as its noise, or that takes a learned index to see, the odds are all
+    # that there is.
+    faint = np.append(False, (evidence.indicators.health.signatures.length < 1) | bool(evidence.learned))[leading]
     return np.maximum(health.faults.distance, faint * np.sqrt(2 * log_odds.clip(0)))

@@ -1,6 +1,6 @@
 """Evidence in words."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -31,10 +31,12 @@ def explain(
     named = ~unknown & ((verdict[rows] > 0) | (not has_nominal))
     at = rows[named]
     rival = np.zeros(len(at), int) if has_nominal else np.argsort(probabilities[at], axis=1)[:, -2]
-    texts[named] = _features_in_words(evidence, at, _weights(evidence, network, at, verdict[at], rival))
+    weights, made_of = _weights(evidence, network, at, verdict[at], rival), [""] * len(at)
     if network and evidence.learned:
         made_of = _learned_in_words(evidence, at, np.array(network.classes, object)[verdict[at]])
-        texts[named] = ["; ".join(filter(None, pair)) for pair in zip(texts[named], made_of, strict=True)]
+        if health:  # Beside an index that tells the story, a sensor within its noise would only distract.
+            weights[:, : health.drift.shape[1]] *= (np.abs(health.drift[at]) > 1) | (np.array(made_of) == "")[:, None]
+    texts[named] = _joined(made_of, _features_in_words(evidence, at, weights))
     if health:
         moved = _features_in_words(evidence, rows[unknown], np.abs(health.fault_drift[rows[unknown]]))
         lead = "fits no known fault" if probabilities.shape[1] > 1 else "abnormal"
@@ -49,8 +51,12 @@ def explain(
     texts[dark] = _why_blank(evidence, rows[dark])
     if health and (converted := health.other_unit[rows].any(axis=1)).any():
         units = _other_units(evidence, rows[converted])
-        texts[converted] = ["; ".join(filter(None, pair)) for pair in zip(texts[converted], units, strict=True)]
+        texts[converted] = _joined(texts[converted], units)
     return texts.tolist()
+
+
+def _joined(first: Iterable[str], second: Iterable[str]) -> list[str]:
+    return ["; ".join(filter(None, pair)) for pair in zip(first, second, strict=True)]
 
 
 def suspects(evidence: Evidence, rows: np.ndarray) -> list[str]:
@@ -106,11 +112,12 @@ def _features_in_words(evidence: Evidence, rows: np.ndarray, weights: np.ndarray
 
 
 def _learned_in_words(evidence: Evidence, rows: np.ndarray, faults: np.ndarray) -> list[str]:
-    """The fault's own index and any sensor that is twice as restless as usual, each with what it is made of."""
+    """The fault's index if it has risen, and any scatter that is twice the usual, each with what it is made of."""
     assert evidence.indicators.learned
     names, formulas = list(evidence.learned), evidence.indicators.learned.formulas
     values = np.column_stack([column[rows] for column in evidence.learned.values()])
-    shown = (faults[:, None] + INDEX == np.array(names)) | (np.char.endswith(names, SCATTER) & (values > np.log(2)))
+    own_index = (faults[:, None] + INDEX == np.array(names)) & (values > 1)
+    shown = own_index | (np.char.endswith(names, SCATTER) & (values > np.log(2)))
 
     def phrases(column: int, at: np.ndarray) -> list[str]:
         return [f"{names[column]} {value:+.1f} ({formulas[names[column]]})" for value in values[at, column].tolist()]

@@ -66,9 +66,7 @@ def mdl_cuts(column: SortedColumn, most_bins: int) -> tuple[float, ...]:
 def auto_cuts(column: SortedColumn, most_bins: int) -> tuple[float, ...]:
     """The best cuts for all classes, and then each rare class's own, since it weighs too little to earn any."""
     cuts, rows = set(mdl_cuts(column, most_bins)), np.bincount(column.labels)
-    rare = (
-        np.flatnonzero((rows > 0) & (rows < _RARE * len(column.labels) / np.count_nonzero(rows))) if len(rows) else rows
-    )
+    rare = np.flatnonzero((rows > 0) & (rows * np.count_nonzero(rows) < _RARE * len(column.labels)))
     for label in rare[np.argsort(rows[rare], kind="stable")][:_MOST_RARE].tolist():
         cuts.update(mdl_cuts(SortedColumn(column.values, (column.labels == label).view(np.uint8)), 3))
     return tuple(sorted(cuts))[: limits.STATES - 1]

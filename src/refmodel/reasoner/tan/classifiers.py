@@ -31,7 +31,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn bins, structure and tables from `X`, rows x features, and a label per row `y`.
 
-        A row counts as often as its `sample_weight` says, so weights should average about 1.
+        A row counts as often as its `sample_weight` says. Weights that average less than 1 are scaled up to that.
         """
         columns, labels = self.prepare(X, y)
         weights = None if sample_weight is None else _checked_weights(sample_weight, len(labels))
@@ -119,7 +119,7 @@ def _checked_weights(given: Any, rows: int) -> np.ndarray:
     weights = np.full(rows, weights) if weights.ndim == 0 else weights
     if weights.shape != (rows,) or not np.all((weights >= 0) & np.isfinite(weights)) or not weights.any():
         raise InputError(f"sample_weight must hold {rows} numbers that are not negative, and not all zero.")
-    return weights
+    return weights / min(weights[weights > 0].mean(), 1)
 
 
 class NaiveBayesClassifier(NetworkClassifier):

@@ -42,12 +42,7 @@ def fit_networks(
     rows = slice(None) if weights is None else _repeated(weights)
     repeated = {name: column[rows] for name, column in columns.items()}
     (variables,) = Binning(repeated, labels[rows], first.bins).variables()
-    codes, sizes = encode(variables, columns, len(labels)), [variable.size for variable in variables]
-    counts = (
-        count(codes, labels, sizes, len(classes), first.tree)
-        if weights is None
-        else weighted_count(codes, labels, sizes, len(classes), weights)
-    )
+    counts = count_variables(variables, encode(variables, columns, len(labels)), labels, len(classes), first, weights)
     networks = [from_counts(counts, variables, classes, options) for options in variants]
     unbinned = {name: column for name, column in repeated.items() if name not in networks[0].forest.names}
     if not unbinned:
@@ -79,8 +74,12 @@ def count_variables(
     labels: np.ndarray,
     classes: int,
     options: NetworkOptions,
+    weights: np.ndarray | None = None,
 ) -> Counts:
-    return count(codes, labels, [variable.size for variable in variables], classes, options.tree)
+    sizes = [variable.size for variable in variables]
+    if weights is None:
+        return count(codes, labels, sizes, classes, options.tree)
+    return weighted_count(codes, labels, sizes, classes, weights)
 
 
 def from_counts(

@@ -15,7 +15,7 @@ def fit_gaussian(columns: Columns, labels: np.ndarray, classes: int, options: Ne
     from refmodel.reasoner.tan.structure import grow_forest, no_edges
 
     if options.edge_score != "bic":
-        raise InputError("this score of edges needs bins. Use bins, or the score bic.")
+        raise InputError(f"the score {options.edge_score!r} needs bins. Use bins, or the score bic.")
     values: np.ma.MaskedArray = np.ma.masked_invalid(np.column_stack(list(columns.values())))
     centre, scale = values.mean(axis=0).filled(0), values.std(axis=0).filled(0)
     scale = np.where(scale > 1e-12 * np.abs(centre), scale, np.inf)  # A constant becomes 0 in every class.
