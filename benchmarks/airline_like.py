@@ -15,6 +15,7 @@ from refmodel.data.indicators.polynomial import quadratic_terms
 from refmodel.data.simulation import turbofan
 
 MODULES = list(turbofan.MODULES)
+LIMITS = [2.5, 4, 4.5, 2.5, 3.5]  # The size at which each module fails.
 NOISE = {"T2": 0.06, "P2": 0.1, "Wf": 0.6, "T24": 0.18, "P24": 0.5, "T30": 0.17, "Ps30": 0.2}  # Percent.
 NOISE |= {"T48": 0.4, "T50": 0.4, "Nc": 0.175}
 
@@ -29,7 +30,7 @@ def surface():
     return lambda rows: np.exp(fit.predict(quadratic_terms((rows - centre) / scale)))
 
 
-def engine(rng, flights, faults, dirt):
+def engine(rng, flights, faults, dirt, to_failure=False):
     """One engine's readings, its truth, and the flights after which it was washed."""
     at, age, constants = np.arange(flights), rng.integers(1500), turbofan.constants()
     pace = rng.lognormal(0, 0.25) * rng.uniform(0.7, 1.3, 10)
@@ -40,6 +41,11 @@ def engine(rng, flights, faults, dirt):
     for module in faults:
         growing = rng.integers(20, 71) if rng.random() < 0.5 else 1
         sizes[:, module] = rng.uniform(1.5, 3.5) * ((at - onset + 1) / growing).clip(0, 1)
+        if to_failure:
+            duration, steepness = 40 * 5.5 ** rng.random(), rng.uniform(1, 3)
+            sizes[:, module] = (
+                LIMITS[module] * np.expm1(steepness * (1 - at[::-1] / duration).clip(0)) / np.expm1(steepness)
+            )
         flow = rng.uniform(0.5, 1) if module > 2 else -rng.uniform(1, 2)  # Per loss of efficiency, as in ProDiMES.
         health[:, 2 * module : 2 * module + 2] += np.outer(sizes[:, module], [-1, flow]) / np.hypot(1, flow)
         onset += rng.integers(30, 70)
@@ -65,15 +71,17 @@ def engine(rng, flights, faults, dirt):
     return table.assign(cycle=age + at + 1), truth, age + 1 + washes[(washes >= 0) & (washes < flights - 1)]
 
 
-def fleet(seed, healthy, per_module, doubles=0, flights=400, dirt=1):
-    """Flights, truth, events and findings."""
+def fleet(seed, healthy, per_module, doubles=0, flights=400, dirt=1, to_failure=False):
+    """Flights, truth, events and findings. With `to_failure`, faults grow until they end the record."""
     rng = np.random.default_rng(seed)
     plan = [[]] * healthy + [[module] for module in range(len(MODULES))] * per_module
     plan += [rng.choice(len(MODULES), 2, replace=False) for _ in range(doubles)]
     tables, truths, events, findings = [], [], [], []
     for number, faults in enumerate(plan):
-        table, truth, washes = engine(rng, flights, faults, dirt)
+        table, truth, washes = engine(rng, flights, faults, dirt, to_failure)
         unit = f"E{number:03}"
+        if to_failure:
+            table["rul"] = np.arange(flights)[::-1] if len(faults) else np.nan
         tables.append(table.assign(unit=unit))
         truths.append(truth.assign(unit=unit))
         events += [(unit, cycle, "wash") for cycle in washes]

@@ -1,11 +1,12 @@
 import os
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
-from planted import NO_LIFE, SMALL_ENSEMBLE, bearings, pump_history, read_bearings
+from planted import NO_LIFE, SMALL_ENSEMBLE, bearings, growing_fleet, pump_history, read_bearings
 
 from refmodel import Settings, learn, read_fleet, simulate
 from refmodel.cli import main
@@ -62,3 +63,8 @@ def bearing_model():
 def pumps():
     """Learned from two machines per fault, so it answers from the signatures."""
     return learn(read_fleet(pump_history(), conditions="load"))
+
+
+@pytest.fixture(scope="session")
+def failing_pumps():
+    return learn(read_fleet(growing_fleet(0, 20, 14), conditions="load"), replace(SMALL_ENSEMBLE, horizon=80))

@@ -199,3 +199,29 @@ def pump_spec(spelt=lambda change: change, **more):
         for name, changes in SIGNATURES.items()
     }
     return {"failure_modes": modes | more.pop("modes", {}), **more}
+
+
+def growing(unit, duration=None, fault="leak", limit=1.5, flights=260, stop=None):
+    """A pump whose fault grows for `duration` flights, and ends the record at `limit`. It stalls at the size `stop`."""
+    table = pump(unit, flights)
+    if duration is None:
+        return table.assign(rul=np.nan)
+    left = flights - table["cycle"]
+    size = (limit * np.expm1(2 * (1 - left / duration).clip(0)) / np.expm1(2)).clip(upper=stop)
+    table[list("abcdef")] += np.outer(size, SIGNATURES[fault])
+    return table.assign(fault=np.where(size > 0, fault, "nominal"), rul=left)
+
+
+def growing_fleet(first, healthy, failing):
+    """Leaks end life at a smaller size than rubs."""
+    rng, kinds = np.random.default_rng(first), [("leak", 1.2), ("rub", 2.4)]
+    tables = [growing(first + n, rng.integers(50, 110), *kinds[n % 2], rng.integers(150, 400)) for n in range(failing)]
+    return pd.concat(tables + [growing(first + failing + n) for n in range(healthy)], ignore_index=True)
+
+
+def life_scores_of(table, true):
+    """RMSE against the capped truth, and the share of it that the intervals hold."""
+    true = np.minimum(true.to_numpy(), table["horizon"].to_numpy())
+    return np.sqrt(np.mean((table["rul"] - true) ** 2)), np.mean(
+        (table["rul_low"] - 1e-6 <= true) & (true <= table["rul_high"] + 1e-6)
+    )

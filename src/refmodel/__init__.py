@@ -16,6 +16,7 @@ if TYPE_CHECKING:  # For editors and type checkers, which cannot follow `__getat
     from refmodel.pipeline.fleet_model import FleetModel as FleetModel
     from refmodel.pipeline.fleet_state import FleetState as FleetState
     from refmodel.pipeline.learning import learn as learn
+    from refmodel.pipeline.planning import plan as plan
     from refmodel.pipeline.settings import Settings as Settings
     from refmodel.pipeline.trending import trend as trend
     from refmodel.reasoner.reference.reference_model import ReferenceModel as ReferenceModel
@@ -40,6 +41,7 @@ _HOMES = {
     "diagnose": "pipeline.diagnosing",
     "evaluate": "pipeline.evaluation.accuracy",
     "learn": "pipeline.learning",
+    "plan": "pipeline.planning",
     "read_fleet": "data.loading.reading",
     "simulate": "data.simulation.simulator",
     "trend": "pipeline.trending",

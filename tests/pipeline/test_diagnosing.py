@@ -44,3 +44,8 @@ def test_later_flights_and_other_engines_never_change_a_result(model, last, seed
     )
     expected = whole[(whole["cycle"] <= last) & (whole["unit"] != "SIM-002")].reset_index(drop=True)
     pd.testing.assert_frame_equal(early, expected, atol=1e-6)
+
+
+def test_rounded_priors_are_rescaled(diagnoser):
+    rated = diagnoser.with_priors({"nominal": 0.6666, "fan": 0.1111, "hpc": 0.1111, "hpt": 0.1111})
+    assert rated.networks["tan"].prior == pytest.approx([6 / 9, 1 / 9, 1 / 9, 1 / 9])

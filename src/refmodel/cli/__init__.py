@@ -11,7 +11,7 @@ import click
 from refmodel.cli.output import say
 from refmodel.errors import DataNote, InputError
 
-_COMMANDS = "analyze apply diagnose evaluate export fetch graph learn reference report review rul simulate trend"
+_COMMANDS = "analyze apply diagnose evaluate export fetch graph learn plan reference report review rul simulate trend"
 
 
 class _Reasoner(click.Group):

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 @shared.method
 @click.option("--each-flight", is_flag=True, help="A row per flight, rather than per engine.")
 @click.option("--all", "everyone", is_flag=True, help="List the healthy engines too. CSV and JSON always do.")
-@click.option("--within", type=float, metavar="N", help="Also give the probability of failing within N cycles.")
+@click.option("--within", metavar="N|Nd", help="Also give the probability of failing within N cycles, or N days.")
 @click.option("--strict", is_flag=True, help="The W-algorithm eliminates as the paper does.")
 @shared.each_alone
 @click.option("--alert-budget", type=float, metavar="N", help="False alerts per 1,000 healthy flights.  [default: 1]")
@@ -51,7 +51,9 @@ def command(**options: Any) -> None:
     model = inputs.model(options)
     state = options["state"] and FleetState.load(options["state"])
     parts = inputs.parts(options, model, learning=False)
-    asked = DiagnoseOptions(**{field.name: options[field.name] for field in fields(DiagnoseOptions)})
+    asked = DiagnoseOptions(
+        **{field.name: options[field.name] for field in fields(DiagnoseOptions) if field.name in options}
+    )
     models = model_choice.models_for(parts, model, replace(inputs.settings(options), priors=None))
     if state and models.fold_of_unit:
         raise InputError("--state needs a model that stays the same: run `learn`, and give --model.")
@@ -79,7 +81,7 @@ def command(**options: Any) -> None:
         click.get_current_context().exit(1)
 
 
-def _show(table: "pd.DataFrame", nominal: str | None, within: float | None) -> None:
+def _show(table: "pd.DataFrame", nominal: str | None, within: str | None) -> None:
     from refmodel.pipeline.life_wording import life_in_words
     from refmodel.pipeline.results import OTHER
 
@@ -100,7 +102,7 @@ def _show(table: "pd.DataFrame", nominal: str | None, within: float | None) -> N
     if "rul" in table:
         columns["Remaining life (90%)"] = life_in_words(table)
     if "fails_within" in table:
-        columns[f"Fails within {number(within, 0)}"] = [*map(share, table["fails_within"])]
+        columns[f"Fails within {within}"] = [*map(share, table["fails_within"])]
     for title, name in (("Alert", "alert"), ("Approximate", "approximate")):
         if name in table and table[name].any():
             columns[title] = ["yes" if true else "" for true in table[name]]

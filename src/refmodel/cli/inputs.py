@@ -93,7 +93,7 @@ def model(options: Options) -> Model:
     learned = FleetModel.load(path)
     marks = [("simulated data", learned.simulated), ("model-labelled flights", learned.model_labelled)]
     say(*(f"The model was learned from {what}." for what, true in marks if true))
-    return replace(learned, forecaster=None) if options.get("no_rul") else learned
+    return learned.without_life() if options.get("no_rul") else learned
 
 
 def reference(options: Options) -> ReferenceModel | None:

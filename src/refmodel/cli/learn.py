@@ -34,5 +34,5 @@ def command(**options: Any) -> None:
     model = learn(inputs.parts(options, reference), settings, reference)
     model.save(options["output"])
     classes = f" of {listing(model.classes)}" if len(model.classes) > 1 else " of whatever is abnormal"
-    life = f", and remaining life up to {model.forecaster.describer.horizon:g} cycles" if model.forecaster else ""
+    life = f", and remaining life up to {model.life.horizon:g} cycles" if model.life else ""
     say(f"Wrote {options['output']}: diagnosis{classes}{life}.")

@@ -71,7 +71,7 @@ def _show_scores(scores: dict[str, Any]) -> None:
     show_columns(columns | {"S-score": [number(scores[f"s_score_{labels}"], 0) for labels in ("raw", "capped")]})
     show(
         f"90% intervals hold {number(scores['coverage'])}% of capped labels ({number(scores['coverage_last_30'])}% "
-        f"in the last 30 cycles). Mean width: {number(scores['width'])}.",
+        f"in the last {scores['near_failure']:g} cycles). Mean width: {number(scores['width'])}.",
         f"Alpha-lambda accuracy (20%, halfway from the horizon): {number(scores['alpha_lambda'])}% of engines.",
         f"Prognostic horizon (error within a tenth of the horizon): {number(scores['prognostic_horizon'], 0)} cycles.",
     )
@@ -101,7 +101,7 @@ def tune(**options: Any) -> None:
     output = options["output"] or "parameters.json"
     inputs.protect(output, options, (".json",))
     parts, settings = inputs.parts(options), inputs.settings(options)
-    _, ((describer, examples),) = training_sets(parts.sample, settings)
+    _, ((describer, examples, *_),) = training_sets(parts.sample, settings)
     ensemble = EnsembleOptions(describer.horizon, settings.loss, device=settings.device)
     journal = Path(output).with_suffix(".journal")
     search = tuning.tune(
@@ -124,7 +124,7 @@ def tune(**options: Any) -> None:
 @shared.network
 @shared.life
 def study(**options: Any) -> None:
-    """Score every seed with no fault information, with PC2, and with the diagnosis."""
+    """Score every seed with no fault information, PC2, curves per mode, the diagnosis, and the faults swapped."""
     from refmodel.cli import inputs
     from refmodel.pipeline.evaluation import study as life_study
 

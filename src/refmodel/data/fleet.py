@@ -162,6 +162,11 @@ class Fleet:
             raise InputError("a single fault is set against the healthy label, and there is none. See --nominal.")
         return self.classes[1:]
 
+    def cycles_per_flight(self) -> float:
+        """The usual step of the cycle column."""
+        steps = np.diff(self.cycle)[~self.engines.first[1:]]
+        return float(np.median(steps)) if len(steps) else 1.0
+
     def faults_last(self) -> bool:
         """Whether a labelled fault mostly stays from one flight to the next."""
         earlier, later = self.labels[:-1], self.labels[1:]

@@ -144,6 +144,19 @@ class Timeline:
             initial[joined] = handed
         return self.keep_last(name, states)
 
+    def window(self, name: str, values: np.ndarray, rows: np.ndarray, length: int) -> np.ndarray:
+        """Rows x `length`: a quantity at each of these rows and at those before, the latest first. NaN before a run."""
+        earlier = self.initial(name, np.full(length, np.nan, np.float32))
+
+        def looking_back(rows: np.ndarray) -> np.ndarray:
+            lag, position = np.arange(length), self.position[rows, None]
+            remembered = earlier[self.run[rows, None], (lag - position - 1).clip(0)]
+            return np.where(lag <= position, values[(rows[:, None] - lag).clip(0)], remembered).astype(np.float32)
+
+        if self.memory is not None:
+            self.keep(name, looking_back(np.append(self._engine_starts[1:], len(values)) - 1))
+        return looking_back(rows)
+
     def side_by_side(self) -> tuple[np.ndarray, Iterator[np.ndarray]]:
         """The runs, longest first; and then the rows at each position, which belong to the first few of those runs."""
         order = np.argsort(-self.lengths, kind="stable")

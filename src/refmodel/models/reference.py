@@ -114,7 +114,7 @@ class ReferenceSpec(Entry):
     format: Annotated[int, Field(gt=0, lt=FORMAT + 1)] = FORMAT
     description: str = ""
     baseline: str = Field("", description="A file beside this one with a healthy fleet's readings, noise and wear.")
-    failure_modes: dict[str, FailureMode] = Field(min_length=1)
+    failure_modes: dict[str, FailureMode] = {}
     monitors: dict[str, Monitor] = {}
     limits: list[Threshold] = Field([], description="Life also ends when one of these indicators is past its limit.")
     changes: list[str] = Field([], description="Where each applied proposal came from.")
@@ -127,8 +127,10 @@ class ReferenceSpec(Entry):
         monitors = {key(name): name for name in self.monitors}
         for reserved in {NOMINAL, UNKNOWN} & modes.keys():
             raise Mistake(f"{reserved!r} is an answer of its own. Rename this mode.", "failure_modes", reserved)
-        if not (self.monitors or self.signatures):
-            raise Mistake("a model needs `monitors`, a `signature` for some mode, or both. Add one.")
+        if not (self.failure_modes or (self.limits and not self.monitors)):
+            raise Mistake("failure_modes is missing. Add it.")
+        if not (self.monitors or self.signatures or self.limits):
+            raise Mistake("a model needs `monitors`, a `signature` for some mode, or `limits`. Add one.")
         spoken_for: set[str] = set()
         for name, monitor in self.monitors.items():
             for mode in [mode for mode in monitor.detects if mode not in self.failure_modes]:
@@ -156,6 +158,10 @@ class ReferenceSpec(Entry):
     def signatures(self) -> dict[str, dict[str, Move]]:
         """Of the modes that have one."""
         return {name: mode.signature for name, mode in self.failure_modes.items() if mode.signature}
+
+    @property
+    def size_limits(self) -> dict[str, float]:
+        return {name: mode.limit for name, mode in self.failure_modes.items() if mode.limit}
 
     def fingerprint(self) -> str:
         """Changes with the model's content, but not with its comments, order or layout."""

@@ -14,7 +14,7 @@ from refmodel.data.parts import Parts, chunks
 from refmodel.data.timeline import Memory
 from refmodel.errors import note
 from refmodel.names import listing, share_a_fault
-from refmodel.pipeline import results
+from refmodel.pipeline import life_columns, results
 from refmodel.pipeline.diagnose_options import DiagnoseOptions
 from refmodel.pipeline.fleet_model import FleetModel
 from refmodel.pipeline.model_choice import models_for
@@ -36,7 +36,7 @@ def diagnose(
     fault: str = "all",
     each_flight: bool = False,
     priors: Mapping[str, float] | None = None,
-    within: float | None = None,
+    within: float | str | None = None,
     alert_budget: float | None = None,
     strict: bool = False,
     each_alone: bool = False,
@@ -54,7 +54,7 @@ def diagnose(
     fault : One fault to ask about; every other then reads "other".
     each_flight : Give a row per flight, rather than each engine's latest.
     priors : The faults' real rates, as {name: rate}.
-    within : Also give the probability of failing within so many cycles.
+    within : Also give the probability of failing within so many cycles, or days as in "60d".
     alert_budget : False alerts per 1,000 healthy flights; 1 by default.
     strict : Let the W-algorithm eliminate a mode on one contrary report, as the paper does.
     each_alone : Let a reference model judge each flight by its own reports, without its signatures.
@@ -110,9 +110,9 @@ def _diagnose_part(models: OutOfFold[FleetModel], options: DiagnoseOptions, part
 def batches(model: FleetModel, fleet: Fleet, each_flight: bool) -> list[slice]:
     """Runs of whole engines that are small enough to diagnose and forecast at once."""
     forecasts_per_flight = 1 if each_flight else len(fleet.units) / len(fleet)
-    forecastable = int(FORECASTS_AT_ONCE / forecasts_per_flight) if model.forecaster else _MOST_ROWS
+    forecastable = int(FORECASTS_AT_ONCE / forecasts_per_flight) if model.life else _MOST_ROWS
     links = model.reference and model.reference.links
-    width = len(links.modes) + len(links.monitors) // 4 if links else 1
+    width = 1 + len(links.modes) + len(links.monitors) // 4 if links else 1
     return chunks(fleet, min(forecastable, _MOST_ROWS, _MOST_CELLS // width))
 
 
@@ -126,12 +126,17 @@ def diagnose_batch(
     diagnosis = diagnoser.diagnose(evidence, memory.get("diagnosis"))
     _note_foreign_repairs(fleet, diagnosis.classes)
     rows = np.arange(len(fleet)) if options.each_flight else fleet.engines.ends
-    forecast = None
-    if model.forecaster:
-        same = method == model.handoff_method and not (options.priors or options.each_alone)
-        handed = diagnosis.probabilities if same else model.handed_over(evidence, memory.get("handoff"))
-        forecast = model.forecaster.forecast(evidence.cleaned(), handed, rows, memory.get("forecast"))
-    table = results.scored_table(fleet, diagnosis, forecast, rows, diagnoser.healthy_label is not None)
+    table = results.scored_table(fleet, diagnosis, rows, diagnoser.healthy_label is not None)
+    if model.life:
+        same = (
+            method == model.handoff_method and not options.each_alone and (model.handoff == "tan" or not model.networks)
+        )
+        own, handed = (
+            (evidence, diagnosis) if same else model.handed_over(evidence, options.priors, memory.get("handoff"))
+        )
+        history = model.life.history(own, handed.probabilities, memory.get("forecast"))
+        forecast = model.life.forecast(history, rows, handed.unexplained[rows])
+        table = life_columns.with_forecast(table, forecast, history, fleet, handed.unobserved, rows)
     return Batch(table, Discards.of(evidence))
 
 

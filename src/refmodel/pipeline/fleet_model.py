@@ -5,14 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-import numpy as np
-
 from refmodel.data.fleet import Fleet
 from refmodel.data.indicators.indicators import Evidence, Indicators
 from refmodel.data.timeline import Memory
 from refmodel.errors import InputError
 from refmodel.files import PathLike
 from refmodel.models.alerts import Alerts
+from refmodel.models.diagnosis import Diagnosis
 from refmodel.models.network import Network
 from refmodel.models.reference import NOMINAL, ReferenceSpec
 from refmodel.models.roles import Roles
@@ -20,6 +19,7 @@ from refmodel.models.storage import archive
 from refmodel.names import find
 from refmodel.pipeline.diagnose_options import DiagnoseOptions
 from refmodel.prognostics.forecaster import Forecaster
+from refmodel.prognostics.limit_forecaster import LimitForecaster
 from refmodel.reasoner.monitoring.belief import BeliefFilter
 from refmodel.reasoner.monitoring.calibration import Calibration
 from refmodel.reasoner.monitoring.choosing import NETWORKS, SIGNATURES, Choices, signatures_lead
@@ -34,7 +34,6 @@ from refmodel.reasoner.reference.reference_model import ReferenceModel
 REFERENCE = "reference"
 BINNED = "binned "  # Before a method's name.
 _KIND = "fleet model"
-REFERENCE_HANDOFF_METHOD = "nb"  # The curves assume one fault at a time, as this reading of a reference model does.
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ class FleetModel:
     alerts : Each learned method's alert thresholds.
     choices : The settings that held-out engines chose, and each learned method's calibration.
     reference_spec, reference_indicators : An expert's model, and its baseline.
-    forecaster : The model of remaining life.
+    forecaster, limit_forecaster : The model of remaining life: from failures, or else from the expert's limits.
     handoff : Whose diagnosis steers it: "tan" or "reference".
     simulated, model_labelled : What kind of flights it was learned from.
     format_1 : For a model of format 1, the text that its states know it by.
@@ -74,13 +73,14 @@ class FleetModel:
     reference_spec: ReferenceSpec | None = None
     reference_indicators: Indicators | None = None
     forecaster: Forecaster | None = None
+    limit_forecaster: LimitForecaster | None = None
     handoff: str = "tan"
     simulated: bool = False
     model_labelled: bool = False
     format_1: str = ""
 
     def __repr__(self) -> str:
-        return f"<FleetModel for {', '.join(self.methods)}{' and remaining life' if self.forecaster else ''}>"
+        return f"<FleetModel for {', '.join(self.methods)}{' and remaining life' if self.life else ''}>"
 
     @staticmethod
     def load(path: PathLike) -> "FleetModel":
@@ -237,14 +237,31 @@ class FleetModel:
         return self.main_indicators.read(fleet, memory)
 
     @property
+    def life(self) -> Forecaster | LimitForecaster | None:
+        """Whichever forecasts remaining life."""
+        return self.forecaster or self.limit_forecaster
+
+    def without_life(self) -> "FleetModel":
+        """The same model, for diagnosis alone."""
+        return replace(self, forecaster=None, limit_forecaster=None)
+
+    @property
     def handoff_method(self) -> str:
         """The method whose diagnosis steers remaining life."""
-        return self.learned_methods[0] if self.handoff == "tan" else REFERENCE_HANDOFF_METHOD
+        return self.learned_methods[0] if self.handoff == "tan" else REFERENCE_METHODS[0]
 
-    def handed_over(self, evidence: Evidence, memory: Memory | None = None) -> np.ndarray:
-        """Flights x classes: the probabilities that steer remaining life."""
-        by_reference = self.diagnoser(DiagnoseOptions(REFERENCE_HANDOFF_METHOD)) if self.handoff != "tan" else None
-        return (by_reference or self.learned(self.handoff_method)).diagnose(evidence, memory).probabilities
+    def handed_over(
+        self, evidence: Evidence, priors: Mapping[str, float] | None = None, memory: Memory | None = None
+    ) -> tuple[Evidence, Diagnosis]:
+        """What steers remaining life: the evidence of the `handoff_method`, and its diagnosis."""
+        if self.handoff == "tan" or self.reference is None:
+            return evidence, self.learned(self.handoff_method).with_priors(priors).diagnose(evidence, memory)
+        own = (
+            self.reference.with_priors(priors).evidence(evidence, memory)
+            if self.reference.spec.signatures
+            else evidence
+        )
+        return own, self.diagnoser(DiagnoseOptions(self.handoff_method, priors=priors)).diagnose(own, memory)
 
 
 def diagnoser_of_reference(

@@ -20,7 +20,9 @@ from refmodel.pipeline import state_migration
 from refmodel.pipeline.diagnose_options import DiagnoseOptions
 from refmodel.pipeline.diagnosing import Batch, batches, diagnose_batch
 from refmodel.pipeline.fleet_model import FleetModel
+from refmodel.pipeline.life_learning import with_limits
 from refmodel.pipeline.results import arranged, decided, needs_attention
+from refmodel.pipeline.settings import Settings
 from refmodel.reasoner.reference.reference_model import ReferenceModel
 
 _START_AFRESH = "Remove it, and give all flights once."
@@ -75,7 +77,7 @@ class FleetState:
         fault: str = "all",
         each_flight: bool = False,
         priors: Mapping[str, float] | None = None,
-        within: float | None = None,
+        within: float | str | None = None,
         alert_budget: float | None = None,
         strict: bool = False,
         each_alone: bool = False,
@@ -95,7 +97,7 @@ class FleetState:
         """
         options = DiagnoseOptions(method, fault, each_flight, priors, within, alert_budget, strict, each_alone)
         if isinstance(model, ReferenceModel):
-            model = FleetModel(fleet.roles).with_reference(model)
+            model = with_limits(FleetModel(fleet.roles).with_reference(model), fleet, Settings())
         return self.update_parts(Parts.of(fleet), model, options)
 
     def update_parts(self, parts: Parts, model: FleetModel, options: DiagnoseOptions) -> pd.DataFrame:

@@ -17,18 +17,17 @@ from refmodel.data.indicators.indicators import Evidence, Indicators
 from refmodel.data.parts import Parts, Spread
 from refmodel.errors import InputError, note
 from refmodel.models.alerts import Alerts
-from refmodel.models.reference import NOMINAL
 from refmodel.names import listing
 from refmodel.pipeline.fleet_model import BINNED, REFERENCE, FleetModel
 from refmodel.pipeline.labelling.labels import check_two_classes, has_no_faults, labelled
 from refmodel.pipeline.labelling.mislabelled import believable_labels, note_mislabelled
 from refmodel.pipeline.labelling.mostly_healthy import with_healthy_labels
 from refmodel.pipeline.labelling.onsets import from_findings
+from refmodel.pipeline.life_learning import fit_forecaster, prepared, with_limits
 from refmodel.pipeline.out_of_fold import OutOfFold, can_hold_out, fit_out_of_fold
 from refmodel.pipeline.settings import Settings
 from refmodel.prognostics import training_set
-from refmodel.prognostics.ensemble import EnsembleOptions, check_device
-from refmodel.prognostics.forecaster import Forecaster
+from refmodel.prognostics.ensemble import check_device
 from refmodel.prognostics.training_set import TrainingSet
 from refmodel.reasoner.monitoring.belief import BeliefFilter
 from refmodel.reasoner.monitoring.choosing import NETWORKS, Choices, choose
@@ -73,7 +72,7 @@ def learn(
         tan = model.networks["tan"]
         recounted = (from_counts(counts, tan.variables, tan.classes, options) for options in _network_options(settings))
         model = replace(model, networks=dict(zip(NETWORKS, recounted, strict=True)))
-    return model.with_priors(settings.priors)
+    return with_limits(model, sample, settings).with_priors(settings.priors)
 
 
 def _count(model: FleetModel, settings: Settings, part: Fleet) -> Counts:
@@ -123,12 +122,12 @@ def fit_model(
         return model
     if training_set.failures(fleet) < training_set.LEAST_FAILURES:
         least = training_set.LEAST_FAILURES
-        note(f"Remaining life is not learned: it needs sensor histories of {least} failed engines.")
+        if not (reference and (reference.spec.limits or reference.spec.size_limits)):
+            note(
+                f"Remaining life is not learned: it needs sensor histories of {least} failures, or an expert's limits."
+            )
         return model
-    if settings.handoff == "reference" and reference is not None:
-        fleet = _labelled_by_reference(fleet, handed, reference)
-    cleaned = replace(evidence.cleaned(), labels=fleet.labels, classes=fleet.classes)
-    training = training_set.prepare(cleaned, handed, fold, settings.horizon, settings.seed, thinning=2 if light else 1)
+    training = prepared(model, evidence, fleet.labels, handed, fold, settings, thinning=2 if light else 1)
     return replace(model, forecaster=fit_forecaster(training, settings, spread, light))
 
 
@@ -243,7 +242,9 @@ def fit_handoff_and_alerts(
             found[REFERENCE] = health.faults.distance
         if fleet.rul is not None:
             learned = whole.handoff == "tan"
-            found["handed"] = diagnoses[whole.handoff_method].probabilities if learned else model.handed_over(evidence)
+            found["handed"] = (
+                diagnoses[whole.handoff_method] if learned else model.handed_over(evidence)[1]
+            ).probabilities
         return found
 
     if isinstance(judged_by, Evidence):
@@ -258,12 +259,6 @@ def fit_handoff_and_alerts(
     return HandoffAndAlerts(handed, alerts if fleet.roles.nominal is not None else {})
 
 
-def _labelled_by_reference(fleet: Fleet, probabilities: np.ndarray, reference: ReferenceModel) -> Fleet:
-    """With a reference model's hand-off, its own verdicts tell the curves which mode each life ended in."""
-    recent = fleet.lives().smooth("verdict", probabilities, 0.2)
-    return replace(fleet, labels=recent.argmax(axis=1).astype(np.int16), classes=(NOMINAL, *reference.links.modes))
-
-
 def training_sets(
     fleet: Fleet, settings: Settings, kinds: Sequence[str] = ("diagnosis",)
 ) -> tuple[FleetModel, Iterator[TrainingSet]]:
@@ -273,17 +268,5 @@ def training_sets(
     fleet = check_two_classes(labelled(fleet, settings))
     model, evidence = _fit_diagnosers(fleet, settings, None)
     fold = assign_folds(fleet.labels, FOLDS, fleet.engine, settings.seed)
-    handed, cleaned = (
-        fit_handoff_and_alerts(model, fleet, _held_out(fleet, fold, settings, None, model.choices)).handed_over,
-        evidence.cleaned(),
-    )
-    return model, (training_set.prepare(cleaned, handed, fold, settings.horizon, settings.seed, kind) for kind in kinds)
-
-
-def fit_forecaster(
-    training: TrainingSet, settings: Settings, spread: Spread | None = None, light: bool = False
-) -> Forecaster:
-    describer, examples = training
-    parameters = {"n_estimators": 60, "learning_rate": 0.08} if light else {}
-    options = EnsembleOptions(describer.horizon, settings.loss, parameters | dict(settings.parameters), settings.device)
-    return Forecaster.fit(describer, examples, options, 1 if light else settings.members, settings.seed, spread)
+    handed = fit_handoff_and_alerts(model, fleet, _held_out(fleet, fold, settings, None, model.choices)).handed_over
+    return model, (prepared(model, evidence, fleet.labels, handed, fold, settings, information=kind) for kind in kinds)

@@ -18,6 +18,7 @@ def life_in_words(table: pd.DataFrame) -> list[str]:
         end = f"more than {horizon:g}" if round(high, digits) >= horizon else f"{high:.{digits}f}"
         return f"{rul:.{digits}f} ({low:.{digits}f} to {end})"
 
+    rows = table[["rul", "rul_low", "rul_high", "beyond_horizon", "horizon"]].to_numpy().tolist()
     return [
-        words(*row) for row in table[["rul", "rul_low", "rul_high", "beyond_horizon", "horizon"]].to_numpy().tolist()
+        words(*row) + ", beyond experience" * odd for row, odd in zip(rows, table["beyond_experience"], strict=True)
     ]

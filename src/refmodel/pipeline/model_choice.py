@@ -1,7 +1,6 @@
 """Which models diagnose a fleet, when `diagnose` is given one and when it is not."""
 
 from dataclasses import replace
-from functools import partial
 
 from refmodel.data.fleet import Fleet
 from refmodel.data.folds import assign_folds
@@ -10,6 +9,7 @@ from refmodel.errors import InputError, note
 from refmodel.pipeline.fleet_model import FleetModel
 from refmodel.pipeline.labelling.labels import folds_of, has_no_faults, labelled, labelled_within
 from refmodel.pipeline.learning import FOLDS, fit_model, fit_reference
+from refmodel.pipeline.life_learning import with_limits
 from refmodel.pipeline.out_of_fold import OutOfFold, check_can_hold_out, fit_out_of_fold
 from refmodel.pipeline.settings import Settings
 from refmodel.prognostics import training_set
@@ -43,14 +43,25 @@ def models_for(parts: Parts, model: FleetModel | ReferenceModel | None, settings
 
 def _with_baselines(reference: ReferenceModel, parts: Parts, settings: Settings) -> OutOfFold[FleetModel]:
     """A reference model as it is, or with a baseline per fold if it needs one."""
-    could_need = reference.spec.signatures or any(monitor.when for monitor in reference.spec.monitors.values())
+    could_need = (
+        reference.spec.signatures
+        or reference.spec.limits
+        or any(monitor.when for monitor in reference.spec.monitors.values())
+    )
     if (
         reference.baseline
         or not could_need
         or not reference.needs_baseline(parts.sample)
         or len(parts.sample.units) < 2
     ):
-        return OutOfFold((FleetModel(parts.roles).with_reference(reference),))
+        model = FleetModel(parts.roles).with_reference(reference)
+        limited = reference.spec.limits or reference.spec.size_limits
+        # These engines' own failures must not refine their forecasts.
+        return OutOfFold((with_limits(model, replace(parts.sample, rul=None), settings) if limited else model,))
     fleet = parts.sample
     fold = assign_folds(fleet.labels, FOLDS, fleet.engine, settings.seed)
-    return fit_out_of_fold(fleet, fold, partial(fit_reference, reference), "Learning a baseline fold by fold")
+
+    def fit(training: Fleet) -> FleetModel:
+        return with_limits(fit_reference(reference, training), training, settings)
+
+    return fit_out_of_fold(fleet, fold, fit, "Learning a baseline fold by fold")

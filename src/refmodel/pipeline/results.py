@@ -7,15 +7,14 @@ from refmodel.data.fleet import Fleet
 from refmodel.data.io import cells, dates
 from refmodel.errors import InputError
 from refmodel.models.diagnosis import UNKNOWN, Diagnosis
-from refmodel.models.forecast import Forecast
 from refmodel.names import choose, key, single_faults
+from refmodel.pipeline import life_columns
 from refmodel.pipeline.diagnose_options import DiagnoseOptions
 from refmodel.pipeline.fleet_model import FleetModel
 from refmodel.reasoner.monitoring.combinations import named_faults
 
 OTHER = "other"
 ALARM = "alarm"  # The score of an abnormal flight; NaN for any other.
-MID_LIFE = "mid_life"
 
 
 def flight_columns(fleet: Fleet, rows: np.ndarray) -> dict[str, np.ndarray]:
@@ -28,10 +27,8 @@ def by_engine(table: pd.DataFrame) -> pd.DataFrame:
     return table.iloc[np.argsort(cells.names(table["unit"]).codes, kind="stable")].reset_index(drop=True)
 
 
-def scored_table(
-    fleet: Fleet, diagnosis: Diagnosis, forecast: Forecast | None, rows: np.ndarray, has_nominal: bool
-) -> pd.DataFrame:
-    """The results at some rows. `decided` turns two of its columns into `alert` and `fails_within`.
+def scored_table(fleet: Fleet, diagnosis: Diagnosis, rows: np.ndarray, has_nominal: bool) -> pd.DataFrame:
+    """The results at some rows. `decided` makes `alert` and `fails_within` from it.
 
     A state keeps this form, so that the budget and the span may change from one day to the next.
     """
@@ -54,17 +51,6 @@ def scored_table(
             columns |= {f"{title}_{diagnosis.classes[at]}": values[:, at] for at in progress.tracked}
         for at in progress.tracked:
             columns[f"onset_{diagnosis.classes[at]}"] = fleet.shown_if_any(progress.onsets[rows, at])
-    if forecast:
-        # The ensemble has seen nothing like an unknown fault, and has nothing to go on without readings.
-        lost = (
-            diagnosis.unexplained if diagnosis.unobserved is None else diagnosis.unexplained | diagnosis.unobserved
-        )[rows]
-        columns["horizon"] = np.full(len(rows), forecast.horizon)
-        columns["rul"] = np.where(lost, np.nan, forecast.rul)
-        columns["rul_low"] = np.where(lost, 0, forecast.low)
-        columns["rul_high"] = np.where(lost, forecast.horizon, forecast.high)
-        columns["beyond_horizon"] = np.where(lost, np.nan, forecast.beyond)
-        columns[MID_LIFE] = forecast.mid_life
     optional = {
         ALARM: np.where(diagnosis.abnormal, np.nan_to_num(diagnosis.alarm, nan=np.inf), np.nan)[rows],
         "approximate": None if diagnosis.approximate is None else diagnosis.approximate[rows],
@@ -77,18 +63,17 @@ def scored_table(
 def decided(table: pd.DataFrame, model: FleetModel, options: DiagnoseOptions) -> pd.DataFrame:
     """A scored table with its alerts, and the chance of failing soon if that was asked for."""
     threshold = model.diagnoser(options).alert_threshold(options.alert_budget)
-    answers = {}
-    if threshold is not None:
-        answers[ALARM] = table[ALARM] > threshold
+    table = table.assign(**{ALARM: table[ALARM] > (np.inf if threshold is None else threshold)})
     if options.within is not None:
-        if model.forecaster is None:
+        if model.life is None:
             raise InputError("--within needs a model with remaining life.")
-        chance = model.forecaster.fails_within(
-            table["rul"].to_numpy(float), table[MID_LIFE].to_numpy(bool), options.within
+        table.insert(
+            table.columns.get_loc(ALARM),
+            "fails_within",
+            life_columns.fails_within(table, model.life.horizon, options.within),
         )
-        answers[MID_LIFE] = chance
-    unused = [name for name in (ALARM, MID_LIFE) if name in table and name not in answers]
-    return table.drop(columns=unused).assign(**answers).rename(columns={ALARM: "alert", MID_LIFE: "fails_within"})
+    hidden = ([] if options.keep_distribution else life_columns.HIDDEN) + [ALARM] * (threshold is None)
+    return table.drop(columns=hidden, errors="ignore").rename(columns={ALARM: "alert"})
 
 
 def hypotheses(table: pd.DataFrame) -> list[str]:
@@ -128,7 +113,7 @@ def about(table: pd.DataFrame, fault: str, nominal: str | None) -> pd.DataFrame:
 
 def worst_first(table: pd.DataFrame, nominal: str | None, one_fault: bool = False) -> pd.DataFrame:
     """By remaining life inside the horizon, then faults, unknowns and healthy engines, each by how sure it is."""
-    # Nothing says that an engine which alerts with an unknown fault has any time left.
+    # An engine that alerts with an unknown fault may have no time left, whatever its forecast.
     dire = (table["fault"] == UNKNOWN) & table.get("alert", False)
     standing = np.select([table["fault"] == nominal, (table["fault"] == UNKNOWN) & ~dire], [2, 1], 0)
     doubt = table[f"p_{nominal}"] if nominal is not None else -table["probability"]
@@ -141,6 +126,6 @@ def worst_first(table: pd.DataFrame, nominal: str | None, one_fault: bool = Fals
 
 
 def needs_attention(table: pd.DataFrame, nominal: str | None) -> pd.Series:
-    """The engines that are not healthy, have a suspect sensor, or will surely fail inside the horizon."""
+    """The engines that are not healthy, have a suspect sensor, will surely fail inside the horizon, or are unusual."""
     wanted = (table["fault"] != nominal) | (table.get("suspect_sensor", "") != "")
-    return wanted | (table["rul_high"] < table["horizon"]) if "rul" in table else wanted
+    return wanted | (table["rul_high"] < table["horizon"]) | table["beyond_experience"] if "rul" in table else wanted

@@ -22,7 +22,8 @@ from refmodel.models.storage.migration import model_text
 from refmodel.names import find
 from refmodel.pipeline.diagnose_options import DiagnoseOptions
 from refmodel.pipeline.fleet_model import FleetModel
-from refmodel.pipeline.results import ALARM, MID_LIFE, hypotheses
+from refmodel.pipeline.life_columns import FAILED_BY, Span
+from refmodel.pipeline.results import ALARM, hypotheses
 from refmodel.prognostics.describer import starts_in_mid_life
 from refmodel.reasoner.reference.fault_belief import FaultBelief
 from refmodel.reasoner.reference.inference import METHODS as REFERENCE_METHODS
@@ -47,7 +48,8 @@ def belongs(fingerprint: str, model: FleetModel, options: DiagnoseOptions, dated
         spec = model.reference_spec.model_dump(exclude=_NEW_IN_REFERENCE) | {"format": 1}
         text = model_text({"reference_spec": spec, "reference_indicators": baseline})
     members = model.forecaster.members if model.forecaster else ()
-    for within, budget in product({options.within, None}, {options.alert_budget, None}):
+    in_cycles = None if options.within is None else Span.parse(options.within, "--within").length
+    for within, budget in product({in_cycles, options.within, None}, {options.alert_budget, None}):
         asked = _OPTIONS.format_map(vars(replace(options, within=within, alert_budget=budget)) | {"dated": dated})
         if hashlib.sha256(b"".join([text.encode(), asked.encode(), *members])).hexdigest() == fingerprint:
             return True
@@ -156,6 +158,8 @@ def latest(old: pd.DataFrame, arrays: Arrays, replayed: pd.DataFrame, model: Fle
     table["faults"] = table["fault"].where((table["fault"] != healthy) & (table["probability"] > 0.5), "")
     table[ALARM] = np.where(old.get("alert", False), np.inf, np.nan)
     if model.forecaster:
-        begun = arrays["forecast:life.begun"] / model.forecaster.describer.horizon
-        table[MID_LIFE] = starts_in_mid_life(begun[:, None])
+        begun = arrays["forecast:life.begun"] / model.forecaster.horizon
+        predicted = np.nan_to_num(table["rul"].to_numpy(float)) / model.forecaster.horizon
+        table[FAILED_BY] = model.forecaster.distribution(predicted, starts_in_mid_life(begun) * 1).failed_by
+        table["beyond_experience"] = False
     return table

@@ -8,6 +8,7 @@ import pandas as pd
 
 from refmodel.data.fleet import Fleet
 from refmodel.data.indicators.discards import Discards
+from refmodel.data.indicators.indicators import Evidence
 from refmodel.data.parts import Parts
 from refmodel.errors import InputError
 from refmodel.pipeline import results
@@ -18,6 +19,7 @@ from refmodel.pipeline.out_of_fold import OutOfFold
 from refmodel.pipeline.settings import Settings
 from refmodel.reasoner.monitoring.wording import marked_names
 from refmodel.reasoner.reference.reference_model import ReferenceModel
+from refmodel.reasoner.reference.reports import excess
 
 
 def trend(
@@ -35,6 +37,7 @@ def trend(
     -------
     A row per flight. For each sensor, `NAME_residual` is the reading less a healthy fleet's in the same conditions,
     `NAME_wear` is the part of it that this engine would show if it were healthy, and `NAME_drift` is the rest.
+    With limits, `NAME_margin` is what is left of each: in sizes for a mode, and in its own units for an indicator.
     `discarded` names the readings that were set aside, which have no drift.
 
     Examples
@@ -70,5 +73,21 @@ def _trend_of(model: FleetModel, fleet: Fleet) -> Batch:
     for at, name in enumerate(roles.sensors):
         for kind, values in (("residual", residual), ("wear", health.wear), ("drift", health.drift)):
             columns[f"{name}_{kind}"] = values[:, at] * health.residuals.noise[:, at]
+    columns |= _margins(model, evidence)
     columns["discarded"] = np.array(marked_names(health.discarded, roles.sensors + roles.conditions), object)
     return Batch(pd.DataFrame(columns), Discards.of(evidence))
+
+
+def _margins(model: FleetModel, evidence: Evidence) -> dict[str, np.ndarray]:
+    if model.reference is None:
+        return {}
+    spec, margins = model.reference.spec, {}
+    own = model.reference.evidence(evidence)
+    for at, mode in enumerate(model.reference.tracked_modes):
+        if mode in spec.size_limits and own.health:
+            faults = own.health.faults
+            margins[f"{mode}_margin"] = spec.size_limits[mode] - faults.size[:, at] * (faults.present[:, at] > 0.5)
+    for limit, values in zip(spec.limits, own.watched(tuple(spec.limits)).T, strict=True):
+        name = f"{limit.indicator}_margin"
+        margins[name] = np.fmin(margins.get(name, np.nan), -excess(limit, values))
+    return margins

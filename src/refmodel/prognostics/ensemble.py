@@ -14,6 +14,7 @@ import numpy as np
 from refmodel.errors import InputError
 from refmodel.files import PathLike
 from refmodel.names import choose
+from refmodel.prognostics.describer import Description
 
 if TYPE_CHECKING:  # It takes a second to import, so each function that needs it does.
     import xgboost
@@ -45,9 +46,10 @@ class EnsembleOptions:
 
 @dataclass(frozen=True)
 class Examples:
-    """The first feature is the curves' own forecast, which the trees correct."""
+    """The trees correct the `plain` forecast."""
 
-    features: np.ndarray  # Examples x features.
+    described: Description
+    plain: np.ndarray
     remaining: np.ndarray  # In horizons, not capped.
     weight: np.ndarray
     fold: np.ndarray
@@ -106,9 +108,9 @@ def check_device(device: str) -> None:
         )
 
 
-def _starting_point(features: np.ndarray) -> np.ndarray:
-    """The trees start halfway between the curves' forecast and a typical one, since the curves are overconfident."""
-    return (features[:, 0] + 0.7) / 2
+def _starting_point(plain: np.ndarray) -> np.ndarray:
+    """The trees start halfway between the plain forecast and a typical one, which leaves them room to use their own."""
+    return (plain + 0.7) / 2
 
 
 def train_members(examples: Examples, options: EnsembleOptions, held_out: int, seeds: list[int]) -> list[bytes]:
@@ -116,13 +118,13 @@ def train_members(examples: Examples, options: EnsembleOptions, held_out: int, s
     import xgboost
 
     kept = examples.fold != held_out
-    features = examples.features[kept]
+    features = examples.described.features[kept]
     target = SCALE * np.minimum(examples.remaining[kept], 1)
     data = xgboost.QuantileDMatrix(
         features,
         target,
         weight=examples.weight[kept],
-        base_margin=SCALE * _starting_point(features),
+        base_margin=SCALE * _starting_point(examples.plain[kept]),
         max_bin=64,
         nthread=options.threads,
     )
@@ -147,8 +149,8 @@ def load_member(stored: bytes) -> xgboost.Booster:
     return xgboost.Booster({"device": "cpu"}, model_file=bytearray(stored))
 
 
-def predict(members: list[xgboost.Booster], features: np.ndarray) -> np.ndarray:
+def predict(members: list[xgboost.Booster], features: np.ndarray, plain: np.ndarray) -> np.ndarray:
     """Members x rows, in horizons."""
     zero = np.zeros(len(features))  # In place of the stored base score, which XGBoost 3.0 misreads from later versions.
     corrections = np.array([member.inplace_predict(features, base_margin=zero) for member in members], float)
-    return (_starting_point(features) + corrections / SCALE).clip(0, 1)
+    return (_starting_point(plain) + corrections / SCALE).clip(0, 1)

@@ -1,4 +1,4 @@
-"""The trained ensemble with its intervals, and its forecasts."""
+"""The trained ensemble with its distributions, and its forecasts."""
 
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -7,52 +7,69 @@ from typing import Any
 import numpy as np
 
 from refmodel import parallel
-from refmodel.data.fleet import Fleet
+from refmodel.data.indicators.indicators import Evidence
 from refmodel.data.parts import Spread
 from refmodel.data.timeline import Memory
-from refmodel.errors import InputError
-from refmodel.models.forecast import Forecast
+from refmodel.models.forecast import TIMES, Forecast
 from refmodel.prognostics import ensemble
-from refmodel.prognostics.describer import Describer, starts_in_mid_life
+from refmodel.prognostics.blend import LEAST_EXAMPLES, Blend
+from refmodel.prognostics.describer import Describer, Description
 from refmodel.prognostics.ensemble import EnsembleOptions, Examples
 from refmodel.prognostics.history import History
 from refmodel.prognostics.intervals import Calibration
+from refmodel.prognostics.survival import Survival
+from refmodel.prognostics.training_set import TrainingSet
 from refmodel.progress import track
 
 FORECASTS_AT_ONCE = 8000  # Each holds a few kilobytes of running sums meanwhile.
-_LEAST_CALIBRATED = 100  # Examples of one kind of record. With fewer, its intervals come from all.
+# How far a forecast beyond all experience is doubted, if it is a short one, and if it is beyond the horizon.
+DOUBT, _DOUBT_OF_A_LONG_LIFE = 0.75, 0.25
+_TOO_OLD = 1.25  # Times the greatest age in training.
 
 
 @dataclass(frozen=True)
 class Forecaster:
     describer: Describer
-    calibrations: tuple[Calibration, Calibration]  # For whole records, and for those that start in mid-life.
+    calibrations: tuple[Calibration, ...]  # For each kind of record. Format 1 has only the first two.
     members: tuple[bytes, ...] = field(repr=False)
+    blend: Blend | None = None  # Without it the trees start from the curves alone.
+    oldest: float | None = None
 
     @staticmethod
     def fit(
-        describer: Describer,
-        examples: Examples,
-        options: EnsembleOptions,
-        members: int,
-        seed: int,
-        spread: Spread | None = None,
+        training: TrainingSet, options: EnsembleOptions, members: int, seed: int, spread: Spread | None = None
     ) -> "Forecaster":
         """Each member leaves one fold out, so the ensemble brings its own held-out forecasts for the intervals."""
+        describer, examples, blend, oldest = training
+        described, plain, remaining, weight = examples.described, examples.plain, examples.remaining, examples.weight
         folds = np.unique(examples.fold).tolist()
         seeds = [seed * 1000 + member for member in range(max(members, len(folds)))]
         jobs = [(number, seeds[at :: len(folds)]) for at, number in enumerate(folds)]
         work = partial(_train, examples, options)
         results = spread(work, jobs) if spread else parallel.lazily(work, jobs)
         trained = list(track(results, "Training the ensemble", len(jobs)))
-        held_out = np.empty(len(examples.fold))
+
+        trees = np.empty(len(plain))
         for number, group in zip(folds, trained, strict=True):
-            rows = examples.fold == number
-            held_out[rows] = ensemble.predict([*map(ensemble.load_member, group)], examples.features[rows]).mean(axis=0)
-        late = starts_in_mid_life(examples.features)
-        kinds = (kind | (kind.sum() < _LEAST_CALIBRATED) for kind in (~late, late))
-        whole, mid_life = (Calibration.fit(held_out[k], examples.remaining[k], examples.weight[k]) for k in kinds)
-        return Forecaster(describer, (whole, mid_life), tuple(member for group in trained for member in group))
+            rows, boosters = examples.fold == number, [*map(ensemble.load_member, group)]
+            trees[rows] = ensemble.predict(boosters, described.features[rows], plain[rows]).mean(axis=0)
+        if options.loss == "squared":  # Another loss is cautious on purpose, which would look like an error.
+            blend = blend.with_trust(described, plain, trees, remaining, weight)
+        held_out, calibrations = blend.final(described, plain, trees), []
+        for kind in range(4):
+            alike = (described.kind == kind, described.faulty == kind // 2, described.kind >= 0)
+            rows = next((own for own in alike if own.sum() >= LEAST_EXAMPLES), alike[-1])
+            calibrations.append(Calibration.fit(held_out[rows], remaining[rows], weight[rows]))
+        stored = tuple(member for group in trained for member in group)
+        return Forecaster(describer, tuple(calibrations), stored, blend, oldest)
+
+    @property
+    def horizon(self) -> float:
+        return self.describer.horizon
+
+    @property
+    def survival(self) -> Survival | None:
+        return self.describer.survival
 
     @cached_property
     def boosters(self) -> list[Any]:
@@ -64,29 +81,36 @@ class Forecaster:
         except ValueError:
             return False
 
-    def features(
-        self, fleet: Fleet, probabilities: np.ndarray, rows: np.ndarray, memory: Memory | None = None
-    ) -> np.ndarray:
-        history = History.of(fleet, self.describer.baseline, probabilities, memory)
-        described = np.union1d(rows, history.lives.ends)
-        return self.describer.describe(history, described)[np.searchsorted(described, rows)]
+    def history(self, evidence: Evidence, probabilities: np.ndarray, memory: Memory | None = None) -> History:
+        return History.of(evidence, probabilities, self.describer.reading, self.describer.baseline, memory)
 
-    def forecast(
-        self, fleet: Fleet, probabilities: np.ndarray, rows: np.ndarray, memory: Memory | None = None
-    ) -> Forecast:
-        horizon, features = self.describer.horizon, self.features(fleet, probabilities, rows, memory)
-        predicted, mid_life = ensemble.predict(self.boosters, features).mean(axis=0), starts_in_mid_life(features)
-        of_whole, of_mid_life = ([*c.interval(predicted), c.outlives(predicted)] for c in self.calibrations)
-        low, high, beyond = np.where(mid_life, of_mid_life, of_whole)
-        return Forecast(horizon, horizon * predicted, horizon * low, horizon * high, beyond, mid_life)
+    def by_member(self, history: History, rows: np.ndarray) -> tuple[np.ndarray, Description]:
+        """Members x rows, in horizons."""
+        wanted = np.union1d(rows, history.lives.ends)
+        described = Description(
+            *(part[np.searchsorted(wanted, rows)] for part in self.describer.describe(history, wanted))
+        )
+        plain = self.blend.plain(described) if self.blend else described.features[:, 0]
+        trees = ensemble.predict(self.boosters, described.features, plain)
+        return self.blend.final(described, plain, trees) if self.blend else trees, described
 
-    def fails_within(self, rul: np.ndarray, mid_life: np.ndarray, cycles: float) -> np.ndarray:
-        """The probability of failing within so many cycles, from the fields of a forecast."""
-        horizon = self.describer.horizon
-        if not 0 < cycles <= horizon:
-            raise InputError(f"--within must be above 0 and at most the horizon, {horizon:g}; got {cycles:g}.")
-        of_whole, of_mid_life = (c.fails_within(rul / horizon, cycles / horizon) for c in self.calibrations)
-        return np.where(mid_life, of_mid_life, of_whole)
+    def forecast(self, history: History, rows: np.ndarray, unknown: np.ndarray) -> Forecast:
+        """`unknown` marks the rows whose fault is none that the model knows."""
+        members, described = self.by_member(history, rows)
+        forecast = self.distribution(members.mean(axis=0), described.kind)
+        # Format 1 did not keep the greatest age, but its grid of lives ends at 2.5 times the longest.
+        old = history.age[rows] > _TOO_OLD * (self.oldest or self.describer.life_model.grid.lives[-1] / 2.5)
+        doubt = DOUBT + forecast.beyond * (_DOUBT_OF_A_LONG_LIFE - DOUBT)
+        # The readings of an unknown fault still say more than nothing, so its forecast stays.
+        return forecast.doubted(doubt * (old | described.unusual)).widened(DOUBT * unknown)
+
+    def distribution(self, predicted: np.ndarray, kind: np.ndarray) -> Forecast:
+        """From forecasts in horizons."""
+        failed_by = np.empty((len(predicted), len(TIMES)))
+        for number, calibration in enumerate(self.calibrations):
+            rows = kind % len(self.calibrations) == number
+            failed_by[rows] = calibration.failed_by(predicted[rows]) if rows.any() else 0
+        return Forecast(self.horizon, self.horizon * predicted, failed_by, np.zeros(len(predicted), bool))
 
 
 def _train(examples: Examples, options: EnsembleOptions, job: tuple[int, list[int]]) -> list[bytes]:

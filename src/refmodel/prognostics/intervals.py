@@ -1,12 +1,14 @@
 """How the truth scatters around a forecast, measured on engines that the forecast never saw."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from refmodel.models.forecast import TIMES
 from refmodel.models.storage.arrays import Array
 
-COVERAGE = 0.9
+_FORECASTS = np.linspace(0, 1, 201)
 _LEVELS = np.arange(1, 200) / 200
 _WINDOW, _LEAST_ROWS = 0.04, 150  # The held-out forecasts nearest to each point.
 
@@ -33,22 +35,17 @@ class Calibration:
             beyond.append(np.average(remaining[near] > 1, weights=weight[near]))
         return Calibration(points, np.array(errors), np.maximum.accumulate(beyond))
 
-    def outlives(self, predicted: np.ndarray) -> np.ndarray:
-        return np.interp(predicted, self.points, self.beyond)
+    @cached_property
+    def _table(self) -> np.ndarray:
+        """_FORECASTS x TIMES: the probability of having failed."""
+        quantiles = _FORECASTS[:, None] + np.array([np.interp(_FORECASTS, self.points, own) for own in self.errors.T]).T
+        failed_by = np.mean(quantiles[:, None] <= TIMES[:, None], axis=2)
+        ceiling = 1 - np.interp(_FORECASTS, self.points, self.beyond)
+        failed_by[:, -1] = 1
+        return np.minimum(failed_by, ceiling[:, None])
 
-    def interval(self, predicted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """An interval that reaches the horizon cannot be missed from above, so its lower end takes both tails."""
-        tail = (1 - COVERAGE) / 2
-        high = np.where(self.outlives(predicted) >= tail, 1, self._quantile(predicted, 1 - tail))
-        low = np.where(high >= 1, self._quantile(predicted, 2 * tail), self._quantile(predicted, tail))
-        return low.clip(0, predicted), high.clip(predicted, 1)
-
-    def fails_within(self, predicted: np.ndarray, span: float) -> np.ndarray:
-        ceiling, grid = 1 - self.outlives(predicted), np.linspace(0, 1, 201)
-        if span >= 1:
-            return ceiling
-        chance = np.mean([self._quantile(grid, level) <= span for level in _LEVELS], axis=0)
-        return np.minimum(np.interp(predicted, grid, chance), ceiling)
-
-    def _quantile(self, predicted: np.ndarray, level: float) -> np.ndarray:
-        return predicted + np.interp(predicted, self.points, self.errors[:, np.abs(_LEVELS - level).argmin()])
+    def failed_by(self, predicted: np.ndarray) -> np.ndarray:
+        """Flights x TIMES."""
+        place = predicted.clip(0, 1) * (len(_FORECASTS) - 1)
+        at = place.astype(int).clip(max=len(_FORECASTS) - 2)
+        return self._table[at] + (place - at)[:, None] * (self._table[at + 1] - self._table[at])

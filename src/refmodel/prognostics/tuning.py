@@ -1,6 +1,7 @@
 """An Optuna search for the ensemble's parameters, over folds of whole engines."""
 
 import hashlib
+import os
 import warnings
 from dataclasses import replace
 from functools import partial
@@ -71,17 +72,14 @@ def _study(examples: Examples, options: EnsembleOptions, journal: PathLike | Non
     """A study is named after its data, so a journal never mixes trials of different searches."""
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     warnings.filterwarnings("ignore", category=optuna.exceptions.ExperimentalWarning)
-    name = hashlib.sha256(examples.features.tobytes() + repr((options.horizon, options.loss)).encode()).hexdigest()[:16]
+    name = hashlib.sha256(
+        examples.described.features.tobytes() + repr((options.horizon, options.loss)).encode()
+    ).hexdigest()[:16]
     try:
         storage = None
         if journal is not None:
             Path(journal).parent.mkdir(parents=True, exist_ok=True)
-            if (
-                Path(journal).exists()
-                and not Path(journal).read_bytes().startswith((b'{"op_code"',))
-                and Path(journal).stat().st_size
-            ):
-                raise ValueError("it holds something else")
+            _mend(Path(journal))
             storage = optuna.storages.JournalStorage(
                 JournalFileBackend(str(journal), JournalFileOpenLock(str(journal)))
             )
@@ -93,12 +91,24 @@ def _study(examples: Examples, options: EnsembleOptions, journal: PathLike | Non
         ) from None
 
 
+def _mend(journal: Path) -> None:
+    """Drop a last line that a crash left unfinished."""
+    content, opening = journal.read_bytes() if journal.exists() else b"", b'{"op_code"'
+    if not opening.startswith(content[: len(opening)]):
+        raise ValueError("it holds something else")
+    if content and not content.endswith(b"\n"):
+        os.truncate(journal, content.rfind(b"\n") + 1)
+
+
 def _loss(examples: Examples, options: EnsembleOptions, job: tuple[int, int, dict[str, Any]]) -> float:
     """RMSE in cycles, or with the NASA loss the mean S-score, against capped labels."""
     fold, seed, parameters = job
     (member,) = ensemble.train_members(examples, replace(options, parameters=parameters), fold, [seed])
     rows = (examples.fold == fold) & examples.whole
-    predicted = ensemble.predict([ensemble.load_member(member)], examples.features[rows])[0] * options.horizon
+    predicted = (
+        ensemble.predict([ensemble.load_member(member)], examples.described.features[rows], examples.plain[rows])[0]
+        * options.horizon
+    )
     true = np.minimum(examples.remaining[rows], 1) * options.horizon
     if options.loss == "squared":
         return scores.rmse(predicted, true)

@@ -14,7 +14,7 @@ def test_a_fault_left_out_of_training_reads_unknown(diagnoser):
     unknown = table[table["fault"] == "unknown"]
     assert len(unknown) >= 0.8 * len(table)
     assert unknown["evidence"].str.contains("SmFan").mean() > 0.9
-    assert unknown["rul"].isna().all()
+    assert (unknown["rul_high"] - unknown["rul_low"] > unknown["horizon"] / 2).all()
     assert np.mean(judged(simulate(100, seed=208).flights, diagnoser)["fault"] == "unknown") <= 0.01
 
 

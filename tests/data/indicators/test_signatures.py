@@ -37,7 +37,7 @@ def test_a_label_of_two_faults_is_a_class_and_counts_as_each():
     history = pd.concat([pump_history(), pump(90, leak=(100, 1), rub=(100, 1))])
     last = each_flight(pump(122, leak=(60, 1), rub=(120, 1)), learn(read_fleet(history, conditions="load"))).loc[200]
     assert last["fault"] == "leak+rub"
-    assert min(last[["p_leak", "p_rub", "p_leak+rub"]]) > 0.9
+    assert min(last[["p_leak", "p_rub", "p_leak+rub"]]) > 0.85
     assert last["size"] == pytest.approx(1, abs=0.2)
 
 

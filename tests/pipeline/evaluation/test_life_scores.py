@@ -1,3 +1,4 @@
+import pandas as pd
 from planted import SMALL_ENSEMBLE
 
 from refmodel import Settings, learn, read_fleet
@@ -17,3 +18,16 @@ def test_cmapss_fd003(shared):
 def test_ncmapss_with_eight_classes(shared):
     table = life_scores.held_out_forecasts(read_fleet(shared / "ncmapss/flights.csv"), SMALL_ENSEMBLE, 3)
     assert life_scores.score(table, last_only=False)["rmse_capped"] < 6
+
+
+def test_airline_lives(shared):
+    def read(name, **roles):
+        return read_fleet(shared / f"airline/{name}.csv.gz", events=shared / f"airline/{name}_events.csv", **roles)
+
+    model = learn(read("lives", findings=shared / "airline/lives_findings.csv"), Settings(horizon=100, members=5))
+    clear = pd.read_csv(shared / "airline/new_lives_truth.csv.gz")[list(model.classes[1:])].max(axis=1) >= 1
+    table = life_scores.forecasts(model, read("new_lives", like=model.roles))
+    result = life_scores.score(table[clear[table.index]], last_only=False)
+    assert result["rmse_capped"] <= 12
+    assert 85 <= result["coverage"] <= 95
+    assert result["width"] <= 40

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from refmodel.data.columns import as_numbers
 from refmodel.data.fleet import Fleet
 from refmodel.data.indicators.baseline import Baseline, Residuals
 from refmodel.data.indicators.constants import RUN
@@ -14,11 +15,11 @@ from refmodel.data.indicators.health import Health, HealthModel
 from refmodel.data.indicators.learned import INDEX, SCATTER, Ingredients, LearnedIndicators
 from refmodel.data.indicators.stated import stated_signatures
 from refmodel.data.timeline import Memory
-from refmodel.errors import InputError
+from refmodel.errors import InputError, located
 from refmodel.models.alerts import Alerts
-from refmodel.models.reference import FailureMode
+from refmodel.models.reference import FailureMode, Threshold
 from refmodel.models.roles import Roles
-from refmodel.names import find, key
+from refmodel.names import choose, find, key
 
 
 @dataclass(frozen=True)
@@ -140,6 +141,18 @@ class Evidence:
         return self.learned | {
             f"{name}_{kind}": kinds[kind][:, at] * self.residuals.noise[:, at] for kind in kinds for at, name in sensors
         }
+
+    def watched(self, limits: Sequence[Threshold]) -> np.ndarray:
+        """Flights x limits: the indicator of each. A reading that the tracker set aside is missing."""
+        if not limits:
+            return np.zeros((len(self.flights), 0))
+        columns = self.derived() | self.flights.columns()
+        if self.health:
+            sound = np.where(np.isnan(self.health.drift), np.nan, self.fleet.sensors)
+            columns |= zip(self.indicators.roles.sensors, sound.T, strict=True)
+        with located(self.flights.source):
+            names = [choose(limit.indicator, columns, "indicator") for limit in limits]
+            return np.column_stack([as_numbers(name, columns[name]) for name in names])
 
     def cleaned(self) -> Fleet:
         """The flights as sound sensors would have recorded them, with the tracker's estimate in each gap."""

@@ -42,8 +42,7 @@ class Wear:
     @staticmethod
     def fit(fleet: Fleet, residuals: np.ndarray) -> "Wear":
         """From the healthy flights. `residuals` is flights x sensors, with NaN for what cannot be used."""
-        steps = np.diff(fleet.cycle)[~fleet.engines.first[1:]]
-        cycles_per_flight = float(np.median(steps)) if len(steps) else 1.0
+        cycles_per_flight = fleet.cycles_per_flight()
         blocks, whiten = _Blocks.of(fleet, residuals, cycles_per_flight)
         usual = usual_rows(blocks.level, 1 / np.sqrt(blocks.size))
         levels = blocks.level[usual]

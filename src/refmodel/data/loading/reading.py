@@ -166,6 +166,12 @@ def _stamps(table: Table, roles: Roles) -> tuple[np.ndarray, bool]:
     cycles = table.numbers(roles.cycle)
     if not (np.abs(cycles) < 1e15).all():
         cells.refuse(column, ~(np.abs(cycles) < 1e15), "is no cycle. Fill it in, or remove the row.")
+    # No engine has flown so often, so these are seconds or milliseconds since 1970.
+    for per_day in (86_400, 86_400_000):
+        if np.all((cycles > 7_000 * per_day) & (cycles < 50_000 * per_day)):
+            if roles.rul:
+                raise CellError(f"column {roles.cycle!r} holds Unix times, so `rul` has no unit. Count cycles in both.")
+            return cycles / per_day, True
     return cycles, False
 
 

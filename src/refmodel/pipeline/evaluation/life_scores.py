@@ -17,21 +17,24 @@ from refmodel.pipeline.out_of_fold import Model, OutOfFold, fit_out_of_fold
 from refmodel.pipeline.settings import Settings
 from refmodel.prognostics import ensemble, scores, training_set
 
-_LAST_FLIGHTS = 30
+_NEAR_FAILURE = 30 / 125  # Of the horizon: the last 30 cycles of the usual horizon on C-MAPSS.
 
 
 def forecasts(model: FleetModel, fleet: Fleet, last_only: bool = False) -> pd.DataFrame:
     """Every flight with a known remaining life, or each engine's last, beside its forecast."""
-    if model.forecaster is None or fleet.rul is None:
+    if model.life is None or fleet.rul is None:
         raise InputError("scoring needs a model with remaining life, and engines with a known failure.")
     tables = []
     for part in (fleet.take(rows) for rows in batches(model, fleet, each_flight=True)):
-        evidence = model.read(part)
+        evidence, handed = model.handed_over(model.read(part))
         rows = part.engines.ends if last_only else np.arange(len(part))
-        forecast = model.forecaster.forecast(evidence.cleaned(), model.handed_over(evidence), rows)
+        forecast = model.life.forecast(
+            model.life.history(evidence, handed.probabilities), rows, handed.unexplained[rows]
+        )
+        low, high = forecast.interval()
         true = np.asarray(part.rul)[rows]
         columns = {"unit": np.array(part.units, object)[part.engine[rows]], "true": true, "rul": forecast.rul}
-        tables.append(pd.DataFrame(columns | {"low": forecast.low, "high": forecast.high, "horizon": forecast.horizon}))
+        tables.append(pd.DataFrame(columns | {"low": low, "high": high, "horizon": forecast.horizon}))
     return pd.concat(tables, ignore_index=True).dropna(subset="true")
 
 
@@ -68,11 +71,11 @@ def score(table: pd.DataFrame, last_only: bool) -> dict[str, Any]:
             f"rmse_{labels}": scores.rmse(predicted, true),
             f"s_score_{labels}": scores.s_score(predicted / scale, true / scale),
         }
+    near = covered[raw <= _NEAR_FAILURE * horizon + 1e-9]
     return result | {
         "coverage": 100 * covered.mean(),
-        f"coverage_last_{_LAST_FLIGHTS}": 100 * covered[raw <= _LAST_FLIGHTS].mean()
-        if any(raw <= _LAST_FLIGHTS)
-        else np.nan,
+        "near_failure": _NEAR_FAILURE * horizon,
+        "coverage_last_30": 100 * near.mean() if len(near) else np.nan,
         "width": (scored["high"] - scored["low"]).mean(),
         "alpha_lambda": 100 * scores.alpha_lambda(*paths, engine, horizon),
         "prognostic_horizon": scores.prognostic_horizon(*paths, engine, horizon),

@@ -10,12 +10,14 @@ from refmodel.data.parts import Parts
 from refmodel.pipeline import learning
 from refmodel.pipeline.evaluation.life_scores import fit_life_out_of_fold
 from refmodel.pipeline.fleet_model import FleetModel
+from refmodel.pipeline.life_learning import fit_forecaster
 from refmodel.pipeline.settings import Settings
 from refmodel.prognostics import ensemble, scores
 from refmodel.prognostics.describer import FAULT_INFORMATION
 from refmodel.prognostics.forecaster import Forecaster
 from refmodel.progress import track
 
+SWAPPED = "swapped"  # The ensemble of the diagnosis, handed each fault as the next one.
 _RESAMPLES = 2000
 _MOST_SCORED = 5000  # Flights per fold, which keeps their running sums in memory.
 
@@ -36,24 +38,30 @@ class _Arms:
     @staticmethod
     def fit(fleet: Fleet, settings: Settings) -> "_Arms":
         model, sets = learning.training_sets(Parts.of(fleet).sample, settings, FAULT_INFORMATION)
-        trained = [learning.fit_forecaster(training, settings) for training in track(sets, "Training each arm", 3)]
+        trained = [
+            fit_forecaster(training, settings) for training in track(sets, "Training each arm", len(FAULT_INFORMATION))
+        ]
         return _Arms(model, dict(zip(FAULT_INFORMATION, trained, strict=True)))
 
     def forecast(self, test: Fleet, last_only: bool) -> tuple[pd.DataFrame, dict[str, np.ndarray]]:
         """The truth at the scored flights, and each arm's members x those flights."""
-        evidence = self.model.read(test)
-        test = evidence.cleaned()
         assert test.rul is not None
         rows = test.engines.ends if last_only else np.arange(0, len(test), len(test) // _MOST_SCORED + 1)
         rows = rows[~np.isnan(test.rul[rows])]
-        handed = self.model.handed_over(evidence)
-        horizon = self.forecasters["diagnosis"].describer.horizon
+        evidence, handed = self.model.handed_over(self.model.read(test))
+        arms = {name: (trained, handed.probabilities) for name, trained in self.forecasters.items()}
+        arms[SWAPPED] = self.forecasters["diagnosis"], swapped(handed.probabilities)
+        horizon = self.forecasters["diagnosis"].horizon
         members = {
-            information: horizon * ensemble.predict(trained.boosters, trained.features(test, handed, rows))
-            for information, trained in self.forecasters.items()
+            name: horizon * trained.by_member(trained.history(evidence, probabilities), rows)[0]
+            for name, (trained, probabilities) in arms.items()
         }
         units = np.array(test.units, object)[test.engine[rows]]
         return pd.DataFrame({"unit": units, "true": test.rul[rows], "horizon": horizon}), members
+
+
+def swapped(probabilities: np.ndarray) -> np.ndarray:
+    return np.column_stack([probabilities[:, :1], np.roll(probabilities[:, 1:], 1, axis=1)])
 
 
 def study(fleet: Fleet, test: Fleet | None, settings: Settings, folds: int = 5) -> Study:
@@ -66,7 +74,7 @@ def study(fleet: Fleet, test: Fleet | None, settings: Settings, folds: int = 5) 
     truth = pd.concat([table for table, _ in parts], ignore_index=True)
     raw, horizon = truth["true"].to_numpy(), float(truth["horizon"].iloc[0])
     tables, squared_errors = [], {}
-    for information in FAULT_INFORMATION:
+    for information in (*FAULT_INFORMATION, SWAPPED):
         members = np.hstack([by_arm[information] for _, by_arm in parts])
         tables.append(_seed_scores(members, raw, horizon))
         tables[-1].insert(0, "information", information)
@@ -101,6 +109,6 @@ def _gains(by_engine: pd.DataFrame, seed: int) -> pd.DataFrame:
     )
     sums = pd.DataFrame(np.vstack([np.ones(len(by_engine)), draws]) @ by_engine.to_numpy(), columns=by_engine.columns)
     rmse = np.sqrt(sums.div(sums["flights"], axis=0))
-    changes = {rival: rmse["diagnosis"] - rmse[rival] for rival in ("none", "pc2")}
+    changes = {rival: rmse["diagnosis"] - rmse[rival] for rival in ("none", "pc2", "curves", SWAPPED)}
     rows = [(rival, change[0], *change[1:].quantile([0.025, 0.975])) for rival, change in changes.items()]
     return pd.DataFrame(rows, columns=["against", "rmse_capped_change", "low", "high"])

@@ -35,8 +35,9 @@ def explain(
     if network and evidence.learned:
         made_of = _learned_in_words(evidence, at, np.array(network.classes, object)[verdict[at]])
         if health:  # Beside an index that tells the story, a sensor within its noise would only distract.
-            weights[:, : health.drift.shape[1]] *= (np.abs(health.drift[at]) > 1) | (np.array(made_of) == "")[:, None]
-    texts[named] = _joined(made_of, _features_in_words(evidence, at, weights))
+            weights[:, : health.drift.shape[1]] *= (np.abs(health.drift[at]) > 2) | (np.array(made_of) == "")[:, None]
+    plain = _features_in_words(evidence, at, weights)
+    texts[named] = joined(plain, made_of) if health else joined(made_of, plain)
     if health:
         moved = _features_in_words(evidence, rows[unknown], np.abs(health.fault_drift[rows[unknown]]))
         lead = "fits no known fault" if probabilities.shape[1] > 1 else "abnormal"
@@ -51,12 +52,12 @@ def explain(
     texts[dark] = _why_blank(evidence, rows[dark])
     if health and (converted := health.other_unit[rows].any(axis=1)).any():
         units = _other_units(evidence, rows[converted])
-        texts[converted] = _joined(texts[converted], units)
+        texts[converted] = joined(texts[converted], units)
     return texts.tolist()
 
 
-def _joined(first: Iterable[str], second: Iterable[str]) -> list[str]:
-    return ["; ".join(filter(None, pair)) for pair in zip(first, second, strict=True)]
+def joined(*parts: Iterable[str], joint: str = "; ") -> list[str]:
+    return [joint.join(filter(None, row)) for row in zip(*parts, strict=True)]
 
 
 def suspects(evidence: Evidence, rows: np.ndarray) -> list[str]:

@@ -1,16 +1,18 @@
 """A reference model that follows each engine: its monitors' reports and its signatures, in one belief."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from refmodel.data.indicators.constants import RUN
 from refmodel.data.indicators.health import Health
 from refmodel.data.indicators.indicators import Evidence
 from refmodel.data.timeline import Memory, Timeline
 from refmodel.models.alerts import Alerts
 from refmodel.models.diagnosis import Diagnosis
-from refmodel.models.reference import NOMINAL
+from refmodel.models.reference import NOMINAL, Threshold
 from refmodel.reasoner.monitoring import wording as sensor_wording
 from refmodel.reasoner.monitoring.verdicts import answer_since, progress, sensors_are_blind, verdicts
 from refmodel.reasoner.reference import wording
@@ -57,8 +59,11 @@ class ReferenceDiagnoser:
         probabilities = belief.probabilities
 
         leading, likeliest = probabilities.round(12).argmax(axis=1), probabilities.max(axis=1)
-        unexplained = (belief.unknown > likeliest) & (probabilities[:, 1:].max(axis=1) <= 0.5)
-        blind = (reports.states == SILENT).all(axis=1)
+        unexplained = (belief.unknown > likeliest) & (probabilities[:, 1:].max(axis=1, initial=0) <= 0.5)
+        watched, limits = evidence.watched(self.model.spec.limits), self.model.spec.limits
+        passed = _lastingly_past(limits, watched, lives, RUN if health else 1)
+        unexplained |= passed.any(axis=1) & (leading == 0)
+        blind = (reports.states == SILENT).all(axis=1) & np.isnan(watched).all(axis=1)
         if len(tracked.modes):
             blind &= sensors_are_blind(evidence)
         verdict = verdicts(leading, unexplained, blind, len(classes), engines)
@@ -68,16 +73,24 @@ class ReferenceDiagnoser:
         recent = wording.recent_indictments(reports.states, lives)
 
         def in_words(rows: np.ndarray) -> list[str]:
+            past = sensor_wording.marked_names(passed[rows], [f"past its limit: {limit}" for limit in limits])
+            return sensor_wording.joined(past, reasons(rows))
+
+        def reasons(rows: np.ndarray) -> list[str]:
             indicting = (reports.states[rows] == INDICTS) | filtered.suspect[rows]
             texts = wording.reports_in_words(links, indicting, probabilities[rows], verdict[rows], recent[rows])
             if health is None:
                 return np.where(blind[rows] & (verdict[rows] == len(classes)), "no monitor reported", texts).tolist()
             moved = sensor_wording.explain(evidence, None, probabilities, verdict * (by_sensors | blind), blind, rows)
-            return wording.joined(moved, texts)
+            return sensor_wording.joined(moved, texts)
 
         def suspects(rows: np.ndarray) -> list[str]:
             monitors = sensor_wording.marked_names(filtered.suspect[rows], links.monitors)
-            return wording.joined(sensor_wording.suspects(evidence, rows), monitors, joint=", ") if health else monitors
+            return (
+                sensor_wording.joined(sensor_wording.suspects(evidence, rows), monitors, joint=", ")
+                if health
+                else monitors
+            )
 
         onset = filtered.onset.round() if not (fleet.stamp % 1).any() else filtered.onset
         return Diagnosis(
@@ -85,7 +98,7 @@ class ReferenceDiagnoser:
             probabilities,
             verdict,
             answer_since(verdict, probabilities, fleet.stamp, lives),
-            self._alarm(belief, filtered, health),
+            np.where(passed.any(axis=1), np.inf, self._alarm(belief, filtered, health)),
             unexplained,
             in_words,
             suspects,
@@ -125,3 +138,12 @@ class ReferenceDiagnoser:
         share = np.minimum(self._filter.rate.sum() * against, np.exp(-filtered.support.max(axis=1, initial=0)))
         alarm = np.nextafter(self.alerts.score_at(share), np.inf)
         return np.maximum(alarm, health.faults.distance) if health else alarm
+
+
+def _lastingly_past(limits: Sequence[Threshold], values: np.ndarray, lives: Timeline, flights: int) -> np.ndarray:
+    """Flights x limits: past it for so many flights running. A gap leaves the last reading standing."""
+    if not limits:
+        return np.zeros(values.shape, bool)
+    below, above = np.array([(limit.below, limit.above) for limit in limits], float).T
+    held = lives.hold("watched", values, ~np.isnan(values))
+    return lives.streak("past", (held < below) | (held > above)) >= flights

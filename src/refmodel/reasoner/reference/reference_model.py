@@ -213,7 +213,8 @@ class ReferenceModel:
             watching = any(monitor.when for monitor in self.spec.monitors.values())
             columns = (evidence.derived() if watching else {}) | fleet.columns()
             found = reports.table_states(self.spec.monitors, columns, fleet.row)
-            if not tracked and len(found.absent) == len(self.links.monitors) - len(self.links.compounds):
+            unfed = len(found.absent) == len(self.links.monitors) - len(self.links.compounds)
+            if unfed and not (tracked or self.spec.limits):
                 sensors = dict.fromkeys(sensor for own in self.spec.signatures.values() for sensor in own)
                 wanted = listing([*found.absent, *sensors])
                 raise InputError(f"no column feeds any monitor or signature. The model looks for: {wanted}.")
@@ -238,7 +239,11 @@ class ReferenceModel:
         """What this fleet's sensors would give only against a baseline: thresholds' indicators, and signatures."""
         present, sensors = set(map(key, fleet.columns())), fleet.roles.sensors
         watched = (m.when.indicator for name, m in self.spec.monitors.items() if m.when and key(name) not in present)
-        wanted = [name for name in watched if key(name) not in present and sensor_behind(name, sensors)]
+        wanted = [
+            name
+            for name in (*watched, *(limit.indicator for limit in self.spec.limits))
+            if key(name) not in present and sensor_behind(name, sensors)
+        ]
         moved = (sensor for own in self.spec.signatures.values() for sensor in own if find(sensor, sensors))
         return list(dict.fromkeys([*wanted, *(moved if signatures and fleet.tracked else ())]))
 

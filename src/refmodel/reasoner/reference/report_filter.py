@@ -83,6 +83,9 @@ class ReportFilter:
             np.empty(now.shape),
         )
         present = everyone.present()
+        if not len(self.prior):  # A model of limits alone.
+            nominal[:], unexplained[:], onset[:], result.approximate[:] = 1, 0, np.nan, False
+            return result
         for rows in steps:
             belief, present = everyone.first(len(rows)), present[: len(rows)]
             repairs = {at: named[rows[at]] for at in np.flatnonzero(renewed[rows]).tolist()}

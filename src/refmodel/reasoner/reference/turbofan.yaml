@@ -7,6 +7,7 @@ failure_modes:
     description: Loss of fan efficiency and flow
     prior: 0.02  # P(present on an engine's first flight)
     rate: 0.0005  # P(it begins on any later one)
+    limit: 1.15  # Life ends at this multiple of the signature.
     signature: {SmFan: 11%, SmLPC: -2.6%, Wf: -2.8%, Nc: -0.12%}  # Flow loss moves the map, so a margin can rise.
     scatter:  # Fans differ in how much of the loss is efficiency and how much is flow.
       - {SmFan: -1.8%, SmLPC: -4.5%, SmHPC: 1.6%, Wf: -0.39%, T48: -0.48%, T50: -0.53%, Nc: -0.1%}
@@ -14,11 +15,13 @@ failure_modes:
     description: Loss of high-pressure compressor efficiency and flow
     prior: 0.02
     rate: 0.0005
+    limit: 1.15
     signature: {SmFan: -1.1%, SmLPC: -43%, SmHPC: 13%, Wf: 2.8%, T48: 2.8%, T50: 3%, Nc: 0.1%}
   hpt:
     description: High-pressure turbine erosion
     prior: 0.02
     rate: 0.0005
+    limit: 1.15
     signature: {SmFan: -1.2%, SmLPC: -56%, SmHPC: 11%, Wf: 3.3%, T48: 3.7%, T50: 4%, Nc: -0.78%}
   # These move no gas-path sensor. Only their monitors can find them.
   oil_leak: {prior: 0.003}

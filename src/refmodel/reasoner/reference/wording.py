@@ -1,12 +1,11 @@
 """A reference model's evidence in words."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from scipy import sparse
 
 from refmodel.data.timeline import Timeline
 from refmodel.names import listing
+from refmodel.reasoner.monitoring.wording import joined
 from refmodel.reasoner.reference.links import INDICTS, Links
 
 RECENT = 10  # Flights over which a monitor's indictments are counted for the reader.
@@ -63,10 +62,6 @@ def reports_in_words(
     )
     row, monitor = np.nonzero(unexplained)
     return joined(*parts, _listed(flights, row, monitors[monitor], "unexplained: "))
-
-
-def joined(*parts: Sequence[str], joint: str = "; ") -> list[str]:
-    return [joint.join(filter(None, row)) for row in zip(*parts, strict=True)]
 
 
 def _listed(flights: int, row: np.ndarray, words: np.ndarray, lead: str = "") -> list[str]:

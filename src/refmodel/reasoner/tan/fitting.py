@@ -15,6 +15,7 @@ from refmodel.reasoner.tan.counts import Counts, count, weighted_count
 from refmodel.reasoner.tan.gaussian import fit_gaussian
 from refmodel.reasoner.tan.options import NetworkOptions
 
+_ROUNDING = 0.015  # By which rates that were rounded to whole percents may miss 1.
 BACK_OFF = 2.0  # Rows' worth of trust in a feature's parent-free distribution.
 
 
@@ -123,6 +124,8 @@ def with_rates(prior: np.ndarray, classes: Sequence[str], rates: Mapping[str, fl
             raise InputError(f"the prior of {name!r} must lie from 0 to 1; got {rate}.")
         given[classes.index(choose(name, classes, "class"))] = rate
     free, left = np.isnan(given), 1 - np.nansum(given)
+    if not free.any() and abs(left) < _ROUNDING:
+        return given / given.sum()
     if left < -1e-9 or (left > 1e-6 and not prior[free].any()):
         raise InputError(f"the priors add up to {1 - left:g}. With the unnamed classes they must make 1.")
     given[free] = max(left, 0) * prior[free] / (prior[free].sum() or 1)
