@@ -1,15 +1,15 @@
 """Remaining life on C-MAPSS: python benchmarks/remaining_life.py [FOLDER]
 
 FOLDER holds NASA's files, as `reasoner fetch cmapss` leaves them; the default is $REFMODEL_DATA/cmapss.
-Prints both horizons and both losses for every subset, then held-out training engines of FD004 beside the baseline.
+Prints both horizons and both losses for every subset, then FD004 beside the post's recipe.
 """
 
 import os
 import sys
+import time
 import warnings
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import post_recipe
 
@@ -34,19 +34,23 @@ def test_sets(folder):
             print(f"\nHorizon {horizon}, {loss} loss\n{scores.astype(float).round(2).to_string()}", flush=True)
 
 
-def held_out(path):
-    fleet, table, ours, theirs = read_fleet(path), post_recipe.read(path), [], []
-    for fold in range(5):
-        held = fleet.engine % 5 == fold
-        ours.append(forecasts(learn(fleet.take(~held), Settings(horizon=125)), fleet.take(held)))
-        theirs.append(post_recipe.fit(table[~held], seeds=1)(table[held]).clip(0, 125))
-    true = pd.concat(ours)["true"].clip(upper=125).to_numpy()
-    errors = rmse(pd.concat(ours)["rul"].to_numpy(), true), rmse(np.concatenate(theirs), true)
-    print("\nFD004, every flight of held-out engines, capped at 125: RMSE {:.2f}; baseline {:.2f}".format(*errors))
+def beside_the_post(folder, seeds=5):
+    """Both with the same number of seeds, scored at each test engine's last flight and timed from the files."""
+    paths = [next(folder.glob(f"{part}_FD004*")) for part in ("train", "test")]
+    began = time.perf_counter()
+    model = learn(read_fleet(paths[0]), Settings(horizon=125, members=seeds))
+    ours = forecasts(model, with_truth(read_fleet(paths[1], like=model.roles)), last_only=True)
+    between = time.perf_counter()
+    training, test = map(post_recipe.read, paths)
+    theirs = post_recipe.fit(training, seeds)(test).clip(0, 125)[test["rul"] == 0]
+    print(f"\nFD004 with {seeds} seeds, capped at 125")
+    runs = ("refmodel", ours["rul"].to_numpy(), between - began), ("the post", theirs, time.perf_counter() - between)
+    for name, predicted, seconds in runs:
+        print(f"{name}: RMSE {rmse(predicted, ours['true'].clip(upper=125).to_numpy()):.2f} in {seconds:.0f} s")
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", DataNote)
     data = Path(sys.argv[1]) if sys.argv[1:] else Path(os.environ["REFMODEL_DATA"], "cmapss")
     test_sets(data)
-    held_out(next(data.glob("train_FD004*")))
+    beside_the_post(data)

@@ -9,6 +9,7 @@ from refmodel.prognostics.describer import Description
 from refmodel.prognostics.linear import Line
 
 LEAST_EXAMPLES = 100  # Of one kind. With fewer, it is weighed and calibrated like all.
+_WHOLE_BAG = 1.5  # Held-out forecasts come from a fifth of the members, so all of them together deserve more trust.
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Blend:
             (weight * change)[rows] @ error[rows] / ((weight * change)[rows] @ change[rows] + 1e-12)
             for rows in _groups(described)
         ]
-        return replace(self, trust=np.clip(best, 0, 1))
+        return replace(self, trust=np.clip(_WHOLE_BAG * np.array(best), 0, 1))
 
     def plain(self, described: Description, by_line: np.ndarray | None = None) -> np.ndarray:
         by_line = self.line.predict(described.quantities) if by_line is None else by_line

@@ -42,7 +42,9 @@ class TrainingSet(NamedTuple):
 def default_horizon(fleet: Fleet) -> float:
     """Wear rarely shows in the first 40% of a life, or of a record that begins late."""
     lives = fleet.lives()
-    life = np.fmax.reduceat(fleet.cycle + fleet.rul, lives.starts) - fleet.cycle[lives.starts] + fleet.cycles_per_flight()
+    life = (
+        np.fmax.reduceat(fleet.cycle + fleet.rul, lives.starts) - fleet.cycle[lives.starts] + fleet.cycles_per_flight()
+    )
     return float(f"{0.6 * np.nanmedian(life):.2g}")
 
 
