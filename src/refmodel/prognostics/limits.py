@@ -70,7 +70,8 @@ class Limits:
             window = history.lives.window(f"along {label}", along, rows[at], WINDOW)
             reached, unlike = self.prior.reached_by(Course(window, size, self.error))
             lasting[at] *= 1 - chance[:, None] * _at(ahead[at], reached)
-            unusual[at] |= (chance * unlike > 0.9) & self.learned
+            # A size within the scatter of the limits says nothing of how far a fault has come, nor of its pace.
+            unusual[at] |= (chance * unlike > 0.9) & (size > self.error) & self.learned
             used[at] = np.maximum(used[at], size * (chance > 0.5))
         for number, (limit, values) in enumerate(zip(limits, history.watched.T, strict=True)):
             for side, bound in ((1, limit.above), (-1, limit.below)):
