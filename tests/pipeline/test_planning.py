@@ -47,8 +47,14 @@ def test_days_come_from_each_engines_recent_use(bearing_model):
 
 
 @pytest.mark.parametrize(
-    ("options", "complaint"), [({"period": "30d"}, "dates"), ({"period": "soon"}, "30d"), ({"periods": 0}, "from 1")]
+    ("options", "complaint"),
+    [({"period": "30d"}, "several days"), ({"period": "soon"}, "30d"), ({"periods": 0}, "from 1")],
 )
 def test_a_plan_that_cannot_be_made_says_why(bearing_model, options, complaint):
     with pytest.raises(InputError, match=complaint):
         plan(read_bearings(in_service(3, 4)), bearing_model, **options)
+
+
+def test_a_long_plan_settles_at_one_removal_per_life(bearing_model):
+    found = plan(read_bearings(in_service(4, 10)), bearing_model, period=600, periods=8)
+    assert found["removals"][1:].to_numpy() == pytest.approx(10 * 600 / 120, rel=0.1)

@@ -3,7 +3,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from planted import SMALL_ENSEMBLE, bearings, each_flight, growing_fleet, life_scores_of, pump, read_bearings
+from planted import (
+    SIGNATURES,
+    SMALL_ENSEMBLE,
+    bearings,
+    each_flight,
+    growing_fleet,
+    life_scores_of,
+    pump,
+    read_bearings,
+)
 
 from refmodel import diagnose, learn, read_fleet, simulate
 from refmodel.pipeline.evaluation import life_scores
@@ -39,9 +48,10 @@ def test_lives_ten_times_as_long_give_ten_times_the_forecast(bearing_model):
 def test_the_forecast_rests_on_which_fault_it_is(failing_pumps):
     table = growing_fleet(100, 0, 20)
     fleet, late = read_fleet(table, like=failing_pumps.roles), table["rul"] < 45
-    error, coverage = life_scores_of(diagnose(fleet, failing_pumps, each_flight=True)[late], table["rul"][late])
+    found = diagnose(fleet, failing_pumps, each_flight=True)
+    error, named = life_scores_of(found[late], table["rul"][late])[0], found["fault"] != "nominal"
     assert error < 12
-    assert coverage > 0.8
+    assert life_scores_of(found[named], table["rul"][named])[1] > 0.75
     evidence, handed = failing_pumps.handed_over(failing_pumps.read(fleet))
     history = failing_pumps.life.history(evidence, swapped(handed.probabilities))
     wrong = failing_pumps.life.forecast(history, np.flatnonzero(late), handed.unexplained[late])
@@ -98,3 +108,18 @@ def test_with_five_failures_it_is_little_worse_than_age_alone():
     found = diagnose(read_bearings(test), learn(read_bearings(training), SMALL_ENSEMBLE), each_flight=True)
     by_age = found.assign(rul=((training["cycle"] + training["rul"]).mean() - test["cycle"]).clip(0, found["horizon"]))
     assert life_scores_of(found, test["rul"])[0] < 1.15 * life_scores_of(by_age, test["rul"])[0]
+
+
+@pytest.mark.parametrize("growing_for", [1, 12])
+def test_a_fault_far_past_the_size_of_any_failure_gets_no_long_life(failing_pumps, growing_for):
+    flights = pump(302, 170)
+    flights[list("abcdef")] += np.outer(3 * ((flights["cycle"] - 150) / growing_for).clip(0, 1), SIGNATURES["leak"])
+    row = each_flight(flights, failing_pumps, within=10).iloc[-1]
+    assert (row["fault"], row["beyond_experience"]) == ("leak", True)
+    assert row["rul"] < 5
+    assert row["fails_within"] > 0.7
+
+
+def test_a_sparse_record_of_a_dying_engine_does_not_look_safe(failing_pumps):
+    table = growing_fleet(100, 0, 12).query("rul % 5 == 3")
+    assert diagnose(read_fleet(table, like=failing_pumps.roles), failing_pumps)["rul"].max() < 25

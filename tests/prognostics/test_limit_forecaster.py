@@ -68,3 +68,17 @@ def test_an_indicators_limit_alone_is_a_model():
     state = FleetState()
     days = [state.update(fleet.take(rows), model, each_flight=True) for rows in (fleet.cycle < 95, fleet.cycle > 95)]
     assert np.sort(pd.concat(days)["rul"]) == pytest.approx(np.sort(found["rul"]), abs=1e-3)
+
+
+def test_a_fault_without_a_limit_is_not_called_safe():
+    model = learned(pump_model(1.2, None))
+    row = diagnose(read_fleet(growing_fleet(100, 0, 2), like=model.roles), model).set_index("fault").loc["rub"]
+    assert row["beyond_experience"]
+    assert row["rul_low"] < 20
+
+
+def test_limits_alone_take_a_table_with_failures_and_give_its_margins():
+    table = cracks(6).rename(columns={"left": "rul"}).query("rul >= 0")
+    fleet, reference = read_fleet(table, conditions="none", label="none"), ReferenceModel.from_dict(CRACK)
+    assert diagnose(fleet, reference)["rul"].max() < 30
+    assert trend(fleet, reference)["crack_margin"].to_numpy() == pytest.approx(25 - table["crack"])

@@ -32,7 +32,10 @@ def command(**options: Any) -> None:
     asked = {name: options[name] for name in ("period", "periods", "turnaround", "priors", "each_engine")}
     parts = inputs.parts(options, model, learning=False)
     table = plan(parts, model, replace(inputs.settings(options), priors=None), **asked)
-    show_frame(table, options["form"], digits=2 if options["each_engine"] else 1)
+    shown = table
+    if options["each_engine"] and options["form"] == "table":
+        shown = table.assign(removal_chance=table["removal_chance"].map("{:.0%}".format))
+    show_frame(shown, options["form"], digits=1)
     if options["output"]:
         write_table(table, options["output"])
         say(f"Wrote {options['output']}.")

@@ -32,6 +32,12 @@ class Forecast:
         vague = Forecast.of(self.horizon, _ANY_LIFE[None])
         return replace(self.widened(share), rul=self.rul + share * (vague.rul - self.rul))
 
+    def at_most(self, other: "Forecast", rows: np.ndarray) -> "Forecast":
+        """Where `rows` is true and the other forecast is the shorter, that one."""
+        taken = rows & (other.rul < self.rul)
+        failed_by = np.where(taken[:, None], other.failed_by, self.failed_by)
+        return replace(self, rul=np.where(taken, other.rul, self.rul), failed_by=failed_by)
+
     @property
     def beyond(self) -> np.ndarray:
         """The probability of outliving the horizon."""
@@ -53,6 +59,13 @@ class Forecast:
 
     def fails_within(self, cycles: np.ndarray | float) -> np.ndarray:
         """Flights. A span past the horizon counts as the horizon."""
-        place = np.broadcast_to(np.interp(cycles / self.horizon, TIMES, np.arange(len(TIMES))), len(self.rul))
-        rows, at = np.arange(len(place)), np.nan_to_num(place).astype(int).clip(max=len(TIMES) - 2)
-        return self.failed_by[rows, at] + (place - at) * (self.failed_by[rows, at + 1] - self.failed_by[rows, at])
+        ahead = np.broadcast_to(cycles / self.horizon, len(self.rul))
+        return interpolated(ahead[:, None], TIMES, self.failed_by)[:, 0]
+
+
+def interpolated(at: np.ndarray, grid: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """`np.interp` for each row of `at` and of `values`."""
+    place = np.interp(at, grid, np.arange(len(grid)))
+    below = np.nan_to_num(place).astype(int).clip(max=len(grid) - 2)
+    low, high = (np.take_along_axis(values, own, axis=1) for own in (below, below + 1))
+    return low + (place - below) * (high - low)

@@ -163,6 +163,10 @@ class ReferenceSpec(Entry):
     def size_limits(self) -> dict[str, float]:
         return {name: mode.limit for name, mode in self.failure_modes.items() if mode.limit}
 
+    @property
+    def has_limits(self) -> bool:
+        return bool(self.limits or self.size_limits)
+
     def fingerprint(self) -> str:
         """Changes with the model's content, but not with its comments, order or layout."""
         content = self.model_dump(include={"failure_modes", "monitors", "limits"}, exclude_defaults=True)

@@ -104,6 +104,9 @@ class FleetState:
         """`update` for a fleet in parts."""
         if not (parts.roles.unit and parts.roles.cycle):
             raise InputError("a state follows engines from flight to flight, so it needs --unit and --cycle.")
+        if model.limit_forecaster and "horizon" in self.latest:  # One day's flights must not set it anew.
+            limited = replace(model.limit_forecaster, horizon=float(self.latest["horizon"].iloc[0]))
+            model = replace(model, limit_forecaster=limited)
         taken = [batch for load in parts.loaders for batch in self._take_new(load(), model, options)]
         table, discards = Batch.joined(taken or [Batch(self.latest[:0], Discards())])
         discards.note()

@@ -65,6 +65,8 @@ def learn(
     check_device(settings.device)
     if settings.handoff == "reference" and reference is None:
         raise InputError("a hand-off from the reference model needs one: give --reference.")
+    if settings.handoff is None and reference and reference.spec.size_limits:
+        settings = replace(settings, handoff="reference")  # Limits are in the sizes of its signatures.
     sample = labelled(parts.sample, settings, reference)
     model = fit_model(sample, settings, reference, spread=parts.spread)
     if parts.sampled and not sample.model_labelled and model.networks and not model.networks["tan"].gaussian:
@@ -122,7 +124,7 @@ def fit_model(
         return model
     if training_set.failures(fleet) < training_set.LEAST_FAILURES:
         least = training_set.LEAST_FAILURES
-        if not (reference and (reference.spec.limits or reference.spec.size_limits)):
+        if not (reference and reference.spec.has_limits):
             note(
                 f"Remaining life is not learned: it needs sensor histories of {least} failures, or an expert's limits."
             )
@@ -150,7 +152,7 @@ def _fit_diagnosers(
 ) -> tuple[FleetModel, Evidence]:
     """The model, and what it makes of its own training flights."""
     model = FleetModel(
-        fleet.roles, handoff=settings.handoff, simulated=fleet.simulated, model_labelled=fleet.model_labelled
+        fleet.roles, handoff=settings.handoff or "tan", simulated=fleet.simulated, model_labelled=fleet.model_labelled
     )
     evidence = None
     if len(fleet.classes) > 1:

@@ -38,7 +38,7 @@ class Span(NamedTuple):
             return np.full(len(table), self.length)
         use = table[USE].astype(float)
         if len(use) and use.isna().all():
-            raise InputError("a span in days needs flights with dates, over more than one day. Add a column `date`.")
+            raise InputError("days need each engine's use, so flights of several days with a `date`. Or give cycles.")
         return self.length * use.fillna(use.median()).to_numpy()
 
 
@@ -88,6 +88,9 @@ def forecast_of(table: pd.DataFrame, horizon: float) -> Forecast:
 def fails_within(table: pd.DataFrame, horizon: float, within: float | str) -> np.ndarray:
     span = Span.parse(within, "--within")
     if (cycles := span.cycles(table)).max(initial=0) > horizon * (1 + 1e-9):
-        busiest = f", which is {cycles.max():.0f} cycles of the busiest engine" * span.in_days
-        raise InputError(f"--within must be at most the horizon, {horizon:g} cycles; got {span}{busiest}.")
+        busiest = f", or {int(span.length * horizon / cycles.max())} days of the busiest engine" * span.in_days
+        raise InputError(
+            f"--within must be at most the horizon, {horizon:g} cycles{busiest}; got {span}. "
+            "Ask for less, or give `learn` a longer --horizon."
+        )
     return np.where(table["rul"].isna(), np.nan, forecast_of(table, horizon).fails_within(cycles))

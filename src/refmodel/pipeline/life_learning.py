@@ -59,10 +59,11 @@ def prepared(
 def with_limits(model: FleetModel, fleet: Fleet, settings: Settings) -> FleetModel:
     """With a forecast from its reference model's limits, if it has some and no other forecast."""
     spec = model.reference_spec
-    if model.life or not (settings.remaining_life and fleet.tracked and spec and (spec.limits or spec.size_limits)):
+    if model.life or not (settings.remaining_life and fleet.tracked and spec and spec.has_limits):
         return model
     model = replace(model, handoff="reference")
     evidence, probabilities = model.read(fleet), None
+    evidence.watched(spec.limits)  # Refuses an indicator that these columns do not give.
     if fleet.rul is not None and (fleet.rul <= fleet.cycles_per_flight()).any():
         evidence, diagnosis = model.handed_over(evidence)
         probabilities = diagnosis.probabilities

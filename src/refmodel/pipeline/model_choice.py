@@ -55,9 +55,10 @@ def _with_baselines(reference: ReferenceModel, parts: Parts, settings: Settings)
         or len(parts.sample.units) < 2
     ):
         model = FleetModel(parts.roles).with_reference(reference)
-        limited = reference.spec.limits or reference.spec.size_limits
         # These engines' own failures must not refine their forecasts.
-        return OutOfFold((with_limits(model, replace(parts.sample, rul=None), settings) if limited else model,))
+        return OutOfFold(
+            (with_limits(model, replace(parts.sample, rul=None), settings) if reference.spec.has_limits else model,)
+        )
     fleet = parts.sample
     fold = assign_folds(fleet.labels, FOLDS, fleet.engine, settings.seed)
 

@@ -21,7 +21,8 @@ from refmodel.pipeline.settings import Settings
 from refmodel.prognostics.planning import Futures, draw_futures
 from refmodel.reasoner.reference.reference_model import ReferenceModel
 
-_MOST_PERIODS = 500
+_MOST_PERIODS, _MOST_LIVES = 500, 100
+_IDLE_DAYS = 30
 
 
 def plan(
@@ -66,18 +67,33 @@ def plan(
     if (life := models.models[0].life) is None:
         raise InputError("a plan needs a model with remaining life: one learned from failures, or with limits.")
     span = Span.parse(life.horizon / 4 if period is None else period, "--period")
+    in_shop = None if turnaround is None else Span.parse(turnaround, "--turnaround")
     table = diagnose_parts(parts, models, DiagnoseOptions(priors=priors, keep_distribution=True))
     cycles = span.cycles(table).clip(1e-12)
-    if life.survival is None and periods * cycles.max() > life.horizon:
-        raise InputError(f"this model sees only {life.horizon:g} cycles ahead. Plan for less, or learn it again.")
-    if len(silent := table["unit"][table["rul"].isna()]):
-        note(f"These engines give no usable readings, so any life is allowed for: {listing(silent)}.")
-    away = 0 * cycles if turnaround is None else Span.parse(turnaround, "--turnaround").cycles(table) / cycles
+    if (reach := periods * cycles.max()) > life.horizon * (1 + 1e-9):
+        if life.survival is None:
+            raise InputError(f"this model sees only {life.horizon:g} cycles ahead. Plan for less, or learn it again.")
+        limits.at_most(int(reach / life.survival.scale), _MOST_LIVES, "lives of an engine", "Plan for less.")
+        note(f"Past the horizon of {life.horizon:g} cycles, the plan rests on how long engines usually last.")
+    _note_doubts(table)
+    away = in_shop.cycles(table) / cycles if in_shop else 0 * cycles
     forecast, age = forecast_of(table, life.horizon), table[AGE].to_numpy(float)
     futures = draw_futures(forecast, age, life.survival, cycles, int(periods), away, settings.seed)
     if each_engine:
         return _by_engine(table, futures, cycles)
-    return _by_period(table, futures, span, with_spares=turnaround is not None)
+    return _by_period(table, futures, span, with_spares=in_shop is not None)
+
+
+def _note_doubts(table: pd.DataFrame) -> None:
+    doubts = {
+        "give no usable readings, so any life is allowed for": table["rul"].isna(),
+        "are beyond the model's experience, so their times are wide": table["beyond_experience"],
+        f"have not flown for {_IDLE_DAYS} days, and are taken to fly again now": table[DAY]
+        < table[DAY].max() - _IDLE_DAYS,
+    }
+    for words, rows in doubts.items():
+        if rows.any():
+            note(f"These engines {words}: {listing(table['unit'][rows])}.")
 
 
 def _by_period(table: pd.DataFrame, futures: Futures, span: Span, with_spares: bool) -> pd.DataFrame:
@@ -85,7 +101,9 @@ def _by_period(table: pd.DataFrame, futures: Futures, span: Span, with_spares: b
     ends = (number + 1) * span.length
     columns = {
         "period": number + 1,
-        "until": dates.as_text(np.floor(table[DAY].max() + ends)) if span.in_days else ends,
+        "until": dates.as_text(np.floor(table[DAY].max() + ends))
+        if span.in_days
+        else pd.to_numeric(ends, downcast="integer"),
     }
     columns["removals"] = futures.removals.mean(axis=0)
     for name, level in (("removals_low", tail), ("removals_high", 1 - tail)):
@@ -105,6 +123,6 @@ def _by_engine(table: pd.DataFrame, futures: Futures, cycles: np.ndarray) -> pd.
         result[f"cycles_left{ending}"] = left
     if table[USE].notna().any():
         for ending, left in zip(("_low", "", "_high"), inside.T, strict=True):
-            days = np.floor(table[DAY].to_numpy(float) + left / Span(1, in_days=True).cycles(table))
+            days = np.floor(table[DAY].max() + left / Span(1, in_days=True).cycles(table))
             result[f"date{ending}"] = np.where(np.isfinite(days), dates.as_text(np.nan_to_num(days, posinf=0)), "")
     return result.iloc[np.lexsort((-futures.chance, futures.first[:, 1]))].reset_index(drop=True)

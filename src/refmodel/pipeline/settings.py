@@ -23,7 +23,7 @@ class Settings(NetworkOptions):
     parameters : XGBoost's, as `rul tune` finds them.
     device : "cpu" or "cuda".
     mode_names : For fault modes that are discovered from failures, the most common first.
-    handoff : Whose diagnosis steers remaining life: "tan" or "reference".
+    handoff : Whose diagnosis steers remaining life: "tan", or "reference", the default if its modes have limits.
     plain : Choose nothing on held-out engines: no learned indicators, Gaussian nodes or calibration.
 
     Examples
@@ -41,12 +41,12 @@ class Settings(NetworkOptions):
     parameters: Mapping[str, float] = field(default_factory=dict)
     device: str = "cpu"
     mode_names: Sequence[str] = ()
-    handoff: str = "tan"
+    handoff: str | None = None
     plain: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name, allowed in (("loss", ("squared", "nasa")), ("handoff", ("tan", "reference"))):
+        for name, allowed in (("loss", ("squared", "nasa")), ("handoff", ("tan", "reference", None))):
             if getattr(self, name) not in allowed:
                 raise InputError(f"{name} must be one of {allowed}; got {getattr(self, name)!r}.")
         if self.horizon is not None and not 0 < self.horizon < float("inf"):

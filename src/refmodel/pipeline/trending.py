@@ -62,18 +62,21 @@ def _trend_of_part(models: OutOfFold[FleetModel], part: Fleet) -> Batch:
 
 def _trend_of(model: FleetModel, fleet: Fleet) -> Batch:
     evidence = model.read(fleet)
+    columns, margins = results.flight_columns(fleet, np.arange(len(fleet))), _margins(model, evidence)
     if not (health := evidence.health):
+        if margins:
+            return Batch(pd.DataFrame(columns | margins), Discards())
         raise InputError(
             "a trend needs a baseline, and this model has none. Learn one from sensors, with --unit, as in "
             "`learn DATA --label none`."
         )
     # A reading that was set aside is still shown, against the baseline alone.
     residual = np.where(np.isnan(health.drift), health.residuals.values, health.drift + health.wear)
-    columns, roles = results.flight_columns(fleet, np.arange(len(fleet))), evidence.indicators.roles
+    roles = evidence.indicators.roles
     for at, name in enumerate(roles.sensors):
         for kind, values in (("residual", residual), ("wear", health.wear), ("drift", health.drift)):
             columns[f"{name}_{kind}"] = values[:, at] * health.residuals.noise[:, at]
-    columns |= _margins(model, evidence)
+    columns |= margins
     columns["discarded"] = np.array(marked_names(health.discarded, roles.sensors + roles.conditions), object)
     return Batch(pd.DataFrame(columns), Discards.of(evidence))
 
@@ -87,7 +90,7 @@ def _margins(model: FleetModel, evidence: Evidence) -> dict[str, np.ndarray]:
         if mode in spec.size_limits and own.health:
             faults = own.health.faults
             margins[f"{mode}_margin"] = spec.size_limits[mode] - faults.size[:, at] * (faults.present[:, at] > 0.5)
-    for limit, values in zip(spec.limits, own.watched(tuple(spec.limits)).T, strict=True):
+    for limit, values in zip(spec.limits, own.watched(spec.limits).values.T, strict=True):
         name = f"{limit.indicator}_margin"
         margins[name] = np.fmin(margins.get(name, np.nan), -excess(limit, values))
     return margins

@@ -11,7 +11,7 @@ from refmodel.prognostics import linear
 from refmodel.prognostics.factors import Factors
 from refmodel.prognostics.features import Features, levels
 from refmodel.prognostics.history import History, Reading
-from refmodel.prognostics.limits import Limits
+from refmodel.prognostics.limits import Limits, Risk
 from refmodel.prognostics.posterior import LifeModel
 from refmodel.prognostics.survival import Survival
 
@@ -25,7 +25,6 @@ class Description(NamedTuple):
     forecasts: np.ndarray  # Rows x (the curves, growth to a limit, age alone), in horizons.
     quantities: np.ndarray  # For the straight line.
     kind: np.ndarray  # Of record, each with intervals of its own: +1 if it began in mid-life, +2 with a fault.
-    unusual: np.ndarray
 
     @property
     def faulty(self) -> np.ndarray:
@@ -47,7 +46,7 @@ class Describer:
     limits: Limits | None = None
     survival: Survival | None = None
 
-    def describe(self, history: History, rows: np.ndarray) -> Description:
+    def describe(self, history: History, rows: np.ndarray) -> tuple[Description, Risk]:
         """`rows` must include the last of every life."""
         scores, age, diagnosed = self.factors.scores(history), history.age, self.information == "diagnosis"
         probabilities = history.probabilities[rows] * diagnosed
@@ -62,7 +61,7 @@ class Describer:
             parts.append(probabilities)
         begun = history.lives.hold("begun", age, np.isnan(history.lives.previous("age", age)))[rows] / self.horizon
         parts.append(begun[:, None])
-        forecasts, unusual = np.tile(summary[:, :1], 3), np.zeros(len(rows), bool)
+        forecasts, risk = np.tile(summary[:, :1], 3), Risk.none(len(rows))
         if self.survival:
             by_age = self.survival.failed_by(age[rows], self.horizon)
             forecasts[:, 1:] = Forecast.of(1, by_age).rul[:, None]
@@ -71,7 +70,7 @@ class Describer:
                 # A fault that has no limit yet, or that has not begun, is left to age.
                 otherwise = (1 - probabilities @ (self.limits.sizes > 0)).clip(0)[:, None] * (not self.reading.limits)
                 by_growth = Forecast.of(1, 1 - (1 - risk.failed_by) * (1 - otherwise * by_age))
-                forecasts[:, 1], unusual = by_growth.rul, risk.unusual
+                forecasts[:, 1] = by_growth.rul
                 growth = np.sum(probabilities * history.growth[rows], axis=1) * self.horizon
                 known = history.wear[rows], history.since_onset[rows] / self.horizon, risk.used, growth
                 parts.append(np.column_stack([*known, *by_growth.interval()]))
@@ -79,7 +78,7 @@ class Describer:
         kind = starts_in_mid_life(begun) + 2 * (history.faulty[rows] & diagnosed)
         quantities = linear.candidates(history, self.features.sensors, rows, self.horizon)
         # Rounding keeps the last digits of a sum from sending a flight down another branch.
-        return Description(np.hstack(parts).round(5).astype(np.float32), forecasts.round(5), quantities, kind, unusual)
+        return Description(np.hstack(parts).round(5).astype(np.float32), forecasts.round(5), quantities, kind), risk
 
 
 def starts_in_mid_life(begun: np.ndarray) -> np.ndarray:

@@ -17,13 +17,13 @@ from refmodel.prognostics.describer import Describer, Description
 from refmodel.prognostics.ensemble import EnsembleOptions, Examples
 from refmodel.prognostics.history import History
 from refmodel.prognostics.intervals import Calibration
+from refmodel.prognostics.limits import Risk
 from refmodel.prognostics.survival import Survival
 from refmodel.prognostics.training_set import TrainingSet
 from refmodel.progress import track
 
 FORECASTS_AT_ONCE = 8000  # Each holds a few kilobytes of running sums meanwhile.
-# How far a forecast beyond all experience is doubted, if it is a short one, and if it is beyond the horizon.
-DOUBT, _DOUBT_OF_A_LONG_LIFE = 0.75, 0.25
+DOUBT, _SOME_DOUBT = 0.75, 0.25  # Of a forecast beyond all experience; less if it already leans the likely way.
 _TOO_OLD = 1.25  # Times the greatest age in training.
 
 
@@ -84,25 +84,29 @@ class Forecaster:
     def history(self, evidence: Evidence, probabilities: np.ndarray, memory: Memory | None = None) -> History:
         return History.of(evidence, probabilities, self.describer.reading, self.describer.baseline, memory)
 
-    def by_member(self, history: History, rows: np.ndarray) -> tuple[np.ndarray, Description]:
+    def by_member(self, history: History, rows: np.ndarray) -> tuple[np.ndarray, Description, Risk]:
         """Members x rows, in horizons."""
         wanted = np.union1d(rows, history.lives.ends)
-        described = Description(
-            *(part[np.searchsorted(wanted, rows)] for part in self.describer.describe(history, wanted))
-        )
+        described, risk = self.describer.describe(history, wanted)
+        at = np.searchsorted(wanted, rows)
+        described, risk = Description(*(part[at] for part in described)), Risk(*(part[at] for part in risk))
         plain = self.blend.plain(described) if self.blend else described.features[:, 0]
         trees = ensemble.predict(self.boosters, described.features, plain)
-        return self.blend.final(described, plain, trees) if self.blend else trees, described
+        return self.blend.final(described, plain, trees) if self.blend else trees, described, risk
 
     def forecast(self, history: History, rows: np.ndarray, unknown: np.ndarray) -> Forecast:
         """`unknown` marks the rows whose fault is none that the model knows."""
-        members, described = self.by_member(history, rows)
+        members, described, risk = self.by_member(history, rows)
         forecast = self.distribution(members.mean(axis=0), described.kind)
         # Format 1 did not keep the greatest age, but its grid of lives ends at 2.5 times the longest.
         old = history.age[rows] > _TOO_OLD * (self.oldest or self.describer.life_model.grid.lives[-1] / 2.5)
-        doubt = DOUBT + forecast.beyond * (_DOUBT_OF_A_LONG_LIFE - DOUBT)
+        # An engine that has outlived all experience may go on. One that is worse than all of it gains nothing.
+        outlived = (old | risk.stalled) & ~risk.alarming
+        forecast = forecast.doubted(outlived * (DOUBT + forecast.beyond * (_SOME_DOUBT - DOUBT)))
+        forecast = forecast.at_most(Forecast.of(self.horizon, risk.failed_by), risk.alarming)
         # The readings of an unknown fault still say more than nothing, so its forecast stays.
-        return forecast.doubted(doubt * (old | described.unusual)).widened(DOUBT * unknown)
+        doubt = np.select([history.passed[rows].any(axis=1), risk.alarming, unknown], [0, _SOME_DOUBT, DOUBT])
+        return forecast.widened(doubt)
 
     def distribution(self, predicted: np.ndarray, kind: np.ndarray) -> Forecast:
         """From forecasts in horizons."""

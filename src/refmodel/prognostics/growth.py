@@ -59,6 +59,9 @@ class Course(NamedTuple):
     size: np.ndarray | None  # Rows: the tracker's. The window's level is then free; without it, it starts from 0.
     limit_error: float  # How far from 1 the limit of a single engine may lie.
 
+    def take(self, rows: np.ndarray | slice) -> "Course":
+        return Course(self.window[rows], None if self.size is None else self.size[rows], self.limit_error)
+
 
 @dataclass(frozen=True)
 class GrowthPrior:
@@ -103,8 +106,7 @@ class GrowthPrior:
         masses = np.empty((len(course.window), len(LEFT) - 1, 2))
 
         def fill(block: slice) -> None:
-            own = course._replace(window=course.window[block], size=None if course.size is None else course.size[block])
-            logs = _log_likelihood(own)[0]
+            logs = _log_likelihood(course.take(block))[0]
             likelihood = np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), -60))
             masses[block] = (likelihood.reshape(len(logs), len(priors), -1).swapaxes(0, 1) @ priors).swapaxes(0, 1)
 

@@ -10,6 +10,7 @@ from refmodel.data.indicators.baseline import Baseline
 from refmodel.data.indicators.constants import CONFIRMATION
 from refmodel.data.indicators.indicators import Evidence
 from refmodel.data.timeline import NEVER, Memory, Timeline
+from refmodel.errors import note
 from refmodel.models.reference import Threshold
 from refmodel.names import find, key
 
@@ -49,7 +50,8 @@ class History:
     growth: np.ndarray
     along: np.ndarray  # The residuals less usual wear, along each signature, in sizes. They are noisy, but do not lag.
     since_onset: np.ndarray  # Cycles or days.
-    watched: np.ndarray  # Flights x limits: each indicator.
+    watched: np.ndarray  # Flights x limits: each indicator,
+    passed: np.ndarray  # and whether it is past its limit.
     rul: np.ndarray  # NaN where unknown.
     labels: np.ndarray
 
@@ -83,9 +85,11 @@ class History:
             cleaned = evidence.cleaned()
             measured = baseline.residuals(cleaned.conditions, cleaned.sensors)
             regime, residuals = measured.regime, measured.values
+        if reading.ending_repairs and fleet.last_event is None:
+            note("This model's lives end at repairs. Give the log with --events, or engines will look too old.")
         lives, age = _lives(fleet, reading.ending_repairs, engines, memory)
         rul = np.full(len(fleet), np.nan) if fleet.rul is None else fleet.rul
-        known = probabilities, size, growth, along, since_onset, evidence.watched(reading.limits)
+        known = probabilities, size, growth, along, since_onset, *evidence.watched(reading.limits)
         return History(lives, engines, age, fleet.cycle, regime, residuals, wear, *known, rul, fleet.labels)
 
     def take(self, kept: np.ndarray) -> "History":

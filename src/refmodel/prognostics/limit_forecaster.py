@@ -52,4 +52,6 @@ class LimitForecaster:
         exposed = np.where(ahead < span, ahead**2 / (2 * span), ahead - self.growing)
         spared = np.exp(-self.survival.hazard(exposed))
         forecast = Forecast.of(self.horizon, 1 - (1 - risk.failed_by) * spared)
-        return forecast.doubted(DOUBT * (unknown & (not self.reading.limits)))
+        without_limit = (history.probabilities[rows, 1:][:, self.limits.sizes[1:] == 0] > 0.5).any(axis=1)
+        doubted = forecast.doubted(DOUBT * (without_limit | (unknown & (not self.reading.limits))))
+        return doubted.at_most(forecast, np.ones(len(rows), bool))

@@ -9,7 +9,7 @@ from refmodel.models.forecast import COVERAGE, TIMES, Forecast
 from refmodel.prognostics.survival import Survival
 
 _FUTURES, _MOST_CELLS = 2000, 2**21
-_MOST_LIVES = 20  # Of one engine and those that replace it, within a plan.
+_LATE = -5  # The last fifth of the horizon begins at this one of TIMES.
 _STEPS = 8  # Per period, at which the engines in the shop are counted.
 
 
@@ -48,10 +48,8 @@ def draw_futures(
         when = cycles / period[block]
         first[block] = np.quantile(when, tails, axis=0, method="lower").T
         chance[block] = np.mean(when < periods, axis=0)
-        for _ in range(_MOST_LIVES):
+        while (when < periods).any():
             future, engine = np.nonzero(when < periods)
-            if not len(future):
-                break
             for steps, time in zip(away, (when, when + turnaround[block]), strict=True):
                 np.add.at(steps, (future, (time[future, engine].clip(max=periods) * _STEPS).astype(int)), 1)
             when += survival.age_at(rng.exponential(size=shape)) / period[block] if survival else np.inf
@@ -66,7 +64,12 @@ def _first_life(
     """Futures x engines: the cycles left, at these quantiles."""
     failed_by, horizon = forecast.failed_by[block], forecast.horizon
     inside = np.column_stack([np.interp(own, curve, TIMES) for own, curve in zip(luck.T, failed_by, strict=True)])
-    # What is still to be spent of it at the horizon.
-    hazard = -np.log(((1 - luck) / (1 - failed_by[:, -1] + 1e-300)).clip(1e-300, 1))
-    later = survival.age_at(survival.hazard(age + horizon) + hazard) - age if survival else np.inf
+    if survival is None:
+        return np.where(luck <= failed_by[:, -1], horizon * inside, np.inf)
+    # Past the horizon the hazard grows as the fleet's does, from where this engine's own has got to.
+    spent = -np.log1p(-failed_by[:, [_LATE, -1]].clip(max=1 - 1e-9))
+    usual = survival.hazard(age + horizon) - survival.hazard(age + horizon * TIMES[_LATE])
+    frailty = np.maximum(spent[:, 1] - spent[:, 0], 0.01 * np.minimum(usual, 1)) / (usual + 1e-300) + 1e-300
+    to_spend = (-np.log1p(-luck.clip(max=1 - 1e-12)) - spent[:, 1]).clip(0)
+    later = survival.age_at(survival.hazard(age + horizon) + to_spend / frailty) - age
     return np.where(luck <= failed_by[:, -1], horizon * inside, later)

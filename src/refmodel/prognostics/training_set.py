@@ -139,7 +139,7 @@ def _examples(
             described = np.union1d(np.flatnonzero(chosen), part.lives.ends)
             used = chosen[described] & (weight[flights[described]] > 0)
             at = flights[described[used]]
-            fields = (field[used] for field in describer.describe(part, described))
+            fields = (field[used] for field in describer.describe(part, described)[0])
             parts.append((*fields, remaining[at] / horizon, weight[at], fold[at], np.full(len(at), whole)))
     *fields_of_all, target, weight, own_fold, is_whole = map(np.concatenate, zip(*parts, strict=True))
     return Description(*fields_of_all), target, weight, own_fold, is_whole

@@ -87,6 +87,6 @@ def test_mangled_yaml_gives_a_value_or_a_clear_error(data, fixture):
         text[:at] + data.draw(junk | st.text(max_size=3)) + text[at + data.draw(st.sampled_from([0, 1, 6, 9999])) :]
     )
     try:
-        assert yaml_file.parse(mangled, fixture[1], "file").format == 1
+        assert yaml_file.parse(mangled, fixture[1], "file").format in (1, 2)  # Without its line, it is 2.
     except InputError as error:
         assert str(error).startswith("file, line ")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -71,6 +72,13 @@ def _can_be_followed(fleet: Fleet) -> bool:
     if not fleet.tracked or fleet.roles.nominal is None or len(fleet) < RUN * len(fleet.units):
         return False
     return fleet.faults_last()
+
+
+class Watched(NamedTuple):
+    """Both are flights x limits."""
+
+    values: np.ndarray  # Of each limit's indicator. A reading that the tracker set aside is missing.
+    passed: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -142,17 +150,21 @@ class Evidence:
             f"{name}_{kind}": kinds[kind][:, at] * self.residuals.noise[:, at] for kind in kinds for at, name in sensors
         }
 
-    def watched(self, limits: Sequence[Threshold]) -> np.ndarray:
-        """Flights x limits: the indicator of each. A reading that the tracker set aside is missing."""
+    def watched(self, limits: Sequence[Threshold]) -> Watched:
         if not limits:
-            return np.zeros((len(self.flights), 0))
+            return Watched(np.zeros((len(self.flights), 0)), np.zeros((len(self.flights), 0), bool))
         columns = self.derived() | self.flights.columns()
         if self.health:
             sound = np.where(np.isnan(self.health.drift), np.nan, self.fleet.sensors)
             columns |= zip(self.indicators.roles.sensors, sound.T, strict=True)
         with located(self.flights.source):
             names = [choose(limit.indicator, columns, "indicator") for limit in limits]
-            return np.column_stack([as_numbers(name, columns[name]) for name in names])
+            values = np.column_stack([as_numbers(name, columns[name]) for name in names])
+        below, above = np.array([(limit.below, limit.above) for limit in limits], float).T
+        lives = self.flights.lives(self.memory)
+        held = lives.hold("watched", values, ~np.isnan(values))
+        # Readings that the tracker follows are noisy, so one alone is not believed.
+        return Watched(values, lives.streak("past", (held < below) | (held > above)) >= (RUN if self.health else 1))
 
     def cleaned(self) -> Fleet:
         """The flights as sound sensors would have recorded them, with the tracker's estimate in each gap."""

@@ -1,18 +1,16 @@
 """A reference model that follows each engine: its monitors' reports and its signatures, in one belief."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from refmodel.data.indicators.constants import RUN
 from refmodel.data.indicators.health import Health
 from refmodel.data.indicators.indicators import Evidence
 from refmodel.data.timeline import Memory, Timeline
 from refmodel.models.alerts import Alerts
 from refmodel.models.diagnosis import Diagnosis
-from refmodel.models.reference import NOMINAL, Threshold
+from refmodel.models.reference import NOMINAL
 from refmodel.reasoner.monitoring import wording as sensor_wording
 from refmodel.reasoner.monitoring.verdicts import answer_since, progress, sensors_are_blind, verdicts
 from refmodel.reasoner.reference import wording
@@ -60,8 +58,8 @@ class ReferenceDiagnoser:
 
         leading, likeliest = probabilities.round(12).argmax(axis=1), probabilities.max(axis=1)
         unexplained = (belief.unknown > likeliest) & (probabilities[:, 1:].max(axis=1, initial=0) <= 0.5)
-        watched, limits = evidence.watched(self.model.spec.limits), self.model.spec.limits
-        passed = _lastingly_past(limits, watched, lives, RUN if health else 1)
+        limits = self.model.spec.limits
+        watched, passed = evidence.watched(limits)
         unexplained |= passed.any(axis=1) & (leading == 0)
         blind = (reports.states == SILENT).all(axis=1) & np.isnan(watched).all(axis=1)
         if len(tracked.modes):
@@ -138,12 +136,3 @@ class ReferenceDiagnoser:
         share = np.minimum(self._filter.rate.sum() * against, np.exp(-filtered.support.max(axis=1, initial=0)))
         alarm = np.nextafter(self.alerts.score_at(share), np.inf)
         return np.maximum(alarm, health.faults.distance) if health else alarm
-
-
-def _lastingly_past(limits: Sequence[Threshold], values: np.ndarray, lives: Timeline, flights: int) -> np.ndarray:
-    """Flights x limits: past it for so many flights running. A gap leaves the last reading standing."""
-    if not limits:
-        return np.zeros(values.shape, bool)
-    below, above = np.array([(limit.below, limit.above) for limit in limits], float).T
-    held = lives.hold("watched", values, ~np.isnan(values))
-    return lives.streak("past", (held < below) | (held > above)) >= flights
