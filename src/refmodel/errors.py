@@ -33,7 +33,7 @@ class CellError(InputError):
 
 
 class EmptyTable(InputError):
-    """A header with no rows below it. A maintenance log may be so; flights may not."""
+    """A header with no rows below it. A maintenance log may be so, as may a day without flights."""
 
 
 class ImpossibleEvidence(InputError):
@@ -61,6 +61,10 @@ class DataNote(UserWarning):
     >>> import warnings
     >>> warnings.simplefilter("ignore", DataNote)
     """
+
+
+class RoleNote(DataNote):
+    """A column is not taken for what the user might expect."""
 
 
 class UnmatchedEngines(DataNote):

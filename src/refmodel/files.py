@@ -4,7 +4,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from refmodel.errors import InputError
@@ -34,6 +34,20 @@ def replacing(path: PathLike) -> Iterator[Path]:
             draft.unlink()
 
 
+def version(path: PathLike) -> object:
+    """Differs after each `replacing` of the file."""
+    found = Path(path).stat() if Path(path).exists() else None
+    return found and (found.st_ino, found.st_mtime_ns, found.st_size)
+
+
+def locked(path: PathLike) -> AbstractContextManager[object]:
+    """Against other processes, through a hidden file beside this one."""
+    from filelock import FileLock
+
+    target = Path(path).resolve()
+    return FileLock(target.with_name(f".{target.name}.lock"))
+
+
 def write_text(path: PathLike, text: str) -> None:
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8", newline="\n")
@@ -41,11 +55,11 @@ def write_text(path: PathLike, text: str) -> None:
 
 def protect(output: PathLike | None, *inputs: PathLike | None) -> None:
     """Refuse an output that is one of the inputs, under any name."""
-    if output is None or not Path(output).exists():
+    if output is None:
         return
+    target = Path(output)
     for source in (Path(source) for source in inputs if source is not None):
-        parts = source.rglob("*.parquet") if source.is_dir() else [source]
-        if any(part.exists() and part.samefile(output) for part in parts):
+        if source.samefile(target) if source.exists() and target.exists() else source.resolve() == target.resolve():
             raise InputError(f"{output} is an input of this command. Write to another file.")
 
 

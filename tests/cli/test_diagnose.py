@@ -20,7 +20,7 @@ def test_the_built_in_fleet(reasoner, method):
     assert "simulated" in result.stderr
     assert "Roles: unit: unit" in result.stderr
     assert (printed_table(result).set_index("unit")["fault"][truth.index] == truth).mean() > 0.9
-    assert ("rul_low" in printed_table(result)) == (method == "tan")
+    assert "rul_low" in printed_table(result)
 
 
 def test_a_saved_model_gives_the_same_answers_in_a_new_process(flights, model):

@@ -4,4 +4,4 @@ def test_the_alert_plot_and_a_reference_models_page(reasoner, flights, visit):
     reasoner("report --method w -o fleet.html")
     page = visit("fleet.html")
     assert "simulated" in page.inner_text("header")
-    assert page.locator("#life-part").is_hidden()
+    assert page.locator("#life-part").is_visible()

@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -18,9 +19,7 @@ def test_the_nasa_loss_is_safe_on_long_lives(scale):
 
 
 def test_a_missing_gpu_is_an_error():
-    import xgboost
-
-    if xgboost.build_info()["USE_CUDA"]:
-        pytest.skip("this XGBoost may have a GPU")
+    if shutil.which("nvidia-smi"):
+        pytest.skip("this machine has a GPU")
     with pytest.raises(InputError, match="cannot use the device 'cuda'"):
         learn(read_bearings(bearings(5, 0)), Settings(device="cuda"))

@@ -1,7 +1,9 @@
 """The `reasoner` command. Modules here import the numeric libraries only when a command runs."""
 
 import io
+import os
 import sys
+import traceback
 import warnings
 from importlib import import_module
 from typing import Any
@@ -12,6 +14,9 @@ from refmodel.cli.output import say
 from refmodel.errors import DataNote, InputError
 
 _COMMANDS = "analyze apply diagnose evaluate export fetch graph learn plan reference report review rul simulate trend"
+
+# Status 1 means an alert, so nothing else may end with it, as Python and click otherwise would.
+_BAD_INPUT, _OWN_FAULT, _INTERRUPTED, _CLOSED_PIPE = 2, 3, 130, 141
 
 
 class _Reasoner(click.Group):
@@ -32,7 +37,10 @@ class _Reasoner(click.Group):
                 warnings.simplefilter("always", DataNote)
                 warnings.showwarning = show
                 return super().invoke(context)
-        except BrokenPipeError:
+        except BrokenPipeError:  # As in `| head`. Python would complain again when it closes the stream.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            context.exit(_CLOSED_PIPE)
+        except (click.UsageError, click.exceptions.Exit):
             raise
         except (InputError, OSError) as error:
             say(*f"Error: {error}".split("\n"))
@@ -40,8 +48,11 @@ class _Reasoner(click.Group):
             say("Error: out of memory. Save the table as a folder of Parquet files, which is read part by part.")
         except KeyboardInterrupt:
             say("Interrupted. Earlier output is untouched.")
-            context.exit(130)
-        context.exit(2)
+            context.exit(_INTERRUPTED)
+        except Exception:
+            say(*traceback.format_exc().splitlines(), "This is a fault in refmodel, and not in your input.")
+            context.exit(_OWN_FAULT)
+        context.exit(_BAD_INPUT)
 
 
 @click.group(cls=_Reasoner, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

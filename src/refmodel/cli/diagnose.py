@@ -4,7 +4,7 @@ import click
 
 from refmodel.cli import options as shared
 from refmodel.cli.output import number, say, show, show_columns, show_frame
-from refmodel.errors import InputError
+from refmodel.errors import EmptyTable, InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,6 +40,8 @@ def command(**options: Any) -> None:
 
     from refmodel.cli import inputs
     from refmodel.data.io.writing import ENDINGS, write_table
+    from refmodel.data.parts import Parts
+    from refmodel.models.roles import Roles
     from refmodel.pipeline import changes, diagnosing, model_choice, results
     from refmodel.pipeline.diagnose_options import DiagnoseOptions
     from refmodel.pipeline.fleet_state import FleetState
@@ -50,11 +52,15 @@ def command(**options: Any) -> None:
         raise InputError("--since compares engines, so it does not go with --each-flight.")
     model = inputs.model(options)
     state = options["state"] and FleetState.load(options["state"])
-    parts = inputs.parts(options, model, learning=False)
-    asked = DiagnoseOptions(
-        **{field.name: options[field.name] for field in fields(DiagnoseOptions) if field.name in options}
-    )
-    models = model_choice.models_for(parts, model, replace(inputs.settings(options), priors=None))
+    asked = DiagnoseOptions(**{own.name: options[own.name] for own in fields(DiagnoseOptions) if own.name in options})
+    try:
+        parts = inputs.parts(options, model, learning=False)
+        models = model_choice.models_for(parts, model, replace(inputs.settings(options), priors=None))
+    except EmptyTable:
+        if not (state and len(state.latest) and model):
+            raise
+        say("There are no new flights.")
+        parts, models = Parts("", Roles(), False, []), model_choice.as_it_is(model)
     if state and models.fold_of_unit:
         raise InputError("--state needs a model that stays the same: run `learn`, and give --model.")
     first = models.models[0]
@@ -63,6 +69,8 @@ def command(**options: Any) -> None:
     listed = changes.changes_since(table, options["since"], nominal) if options["since"] else table
     if options["output"]:
         write_table(table, options["output"])
+    if state:
+        state.save(options["state"])
     if options["form"] != "table":
         show_frame(listed, options["form"])
     elif not len(listed):
@@ -75,8 +83,6 @@ def command(**options: Any) -> None:
             _show(listed[wanted], nominal, options["within"])
         if healthy := int((~wanted).sum()):
             show(f"Healthy: {healthy:,} of {len(listed):,} engine{'s' * (len(listed) > 1)}. --all lists them too.")
-    if state:
-        state.save(options["state"])
     if options["exit_code"] and "alert" in listed and listed["alert"].any():
         click.get_current_context().exit(1)
 

@@ -8,7 +8,7 @@ from refmodel.cli.output import say
 
 @click.command("export")
 @click.option("--model", metavar="PATH", required=True, help="A learned model, or a reference model.")
-@shared.output("The network to write: .xmlbif, .bif or .net.")
+@shared.output("The network to write: .xmlbif (or .bifxml), .bif or .net.")
 @shared.method
 def command(**options: Any) -> None:
     """Write a model's network for other Bayesian-network tools."""

@@ -9,13 +9,14 @@ import click
 from refmodel import files
 from refmodel.cli.output import say
 from refmodel.data.fleet import Fleet
+from refmodel.data.io.folders import table_files
 from refmodel.data.io.tables import Table
 from refmodel.data.loading.assign_roles import RoleOptions
 from refmodel.data.loading.reading import read_fleet
 from refmodel.data.loading.true_life import with_truth
 from refmodel.data.parts import Parts, Spread
 from refmodel.data.simulation.simulator import INDICATORS, simulate
-from refmodel.errors import InputError
+from refmodel.errors import DataNote, InputError, muted
 from refmodel.pipeline.cluster import cluster
 from refmodel.pipeline.fleet_model import FleetModel
 from refmodel.pipeline.settings import Settings
@@ -24,45 +25,20 @@ from refmodel.reasoner.reference.reference_model import MATRIX_ENDINGS, YAML_END
 
 Options = dict[str, Any]
 Model = FleetModel | ReferenceModel | None
-_READING = (
-    *(field.name for field in fields(RoleOptions)),
-    "run_to_failure",
-    "findings",
-    "events",
-    "encoding",
-)
-_INPUTS = (
-    "data",
-    "model",
-    "reference",
-    "findings",
-    "events",
-    "parameters",
-    "since",
-    "proposals",
-    "test",
-    "truth",
-)
-_LEARNING = (
-    "bins",
-    "plain",
-    "cuts",
-    "edge_score",
-    "search",
-    "root",
-    "required",
-    "forbidden",
-    "mode_names",
-    "horizon",
-    "loss",
-    "members",
-    "parameters",
-)
+_READING = (*(field.name for field in fields(RoleOptions)), "run_to_failure", "findings", "events", "encoding", "dates")
+_INPUTS = ("model", "reference", "findings", "events", "parameters", "since", "proposals", "test", "truth")
+_LEARNING = ["bins", "plain", "cuts", "edge_score", "search", "root", "required", "forbidden", "mode_names"]
+_LEARNING += ["horizon", "loss", "members", "parameters"]
 
 
 def protect(output: files.PathLike | None, options: Options, endings: tuple[str, ...] = ()) -> None:
     """Checked before any long work."""
-    files.protect(output, *(options.get(name) for name in _INPUTS))
+    data = options.get("data")
+    tables = list(data) if isinstance(data, tuple) else [data] if data else []
+    if output is not None and Path(output).exists():
+        with muted(DataNote):
+            tables += [part for folder in tables if Path(folder).is_dir() for part in table_files(folder)]
+    files.protect(output, *tables, *(options.get(name) for name in _INPUTS))
     if output is not None and endings:
         files.suffix(output, endings)
 
@@ -82,7 +58,7 @@ def model(options: Options) -> Model:
         say("Model: the illustrative turbofan reference model.")
         return ReferenceModel.turbofan()
     if is_reference(path):
-        return ReferenceModel.load(path)
+        return ReferenceModel.load(path, options.get("encoding"))
     unused = [
         p.opts[0]
         for p in click.get_current_context().command.params
@@ -97,7 +73,7 @@ def model(options: Options) -> Model:
 
 
 def reference(options: Options) -> ReferenceModel | None:
-    return ReferenceModel.load(options["reference"]) if options.get("reference") else None
+    return ReferenceModel.load(options["reference"], options.get("encoding")) if options.get("reference") else None
 
 
 def settings(options: Options) -> Settings:
@@ -130,7 +106,9 @@ def _reading(options: Options, model: Model, learning: bool) -> Options:
     if isinstance(model, ReferenceModel):
         reading |= {"monitors": model.state_columns, "learning": learning}
         if model.indicators and "conditions" not in reading:
-            reading["conditions"] = model.indicators.roles.conditions
+            known = model.indicators.roles
+            reading["conditions"] = tuple(dict.fromkeys(map(known.column_of, known.conditions)))
+            reading = {"snapshot": known.snapshot} | reading
     return reading
 
 
@@ -155,12 +133,12 @@ def fleet(options: Options, model: Model = None, learning: bool = True) -> Fleet
 
 
 def test_fleet(options: Options, training: Fleet) -> Fleet:
-    own = {name: options[name] for name in ("encoding", "run_to_failure", "failed")}
+    own = {name: options[name] for name in ("encoding", "dates", "run_to_failure", "failed")}
     return with_truth(fleet(own | {"data": options["test"]}, FleetModel(training.roles)), options["truth"])
 
 
 def parts(options: Options, model: Model = None, learning: bool = True) -> Parts:
-    if not (options.get("data") and Path(options["data"]).is_dir()):
+    if not (isinstance(options.get("data"), str) and Path(options["data"]).is_dir()):
         return replace(Parts.of(fleet(options, model, learning)), spread=spread(options))
     found = Parts.from_folder(options["data"], spread(options), **_reading(options, model, learning))
     say(

@@ -45,7 +45,9 @@ def output(what: str, required: bool = True) -> Decorator:
     return click.option("-o", "--output", metavar="PATH", required=required, help=what)
 
 
-data = click.argument("data", required=False)
+data = click.argument(
+    "data", nargs=-1, callback=lambda _, __, paths: paths if len(paths) > 1 else next(iter(paths), None)
+)
 seed = click.option("--seed", type=click.IntRange(0, 2**31), default=0, help="Seeds folds, sampling and the ensemble.")
 form = click.option("--format", "form", type=choice("table", "csv", "json"), default="table")
 fault = click.option("--fault", default="all", metavar="all|NAME", help="Every fault, or just one.")
@@ -57,7 +59,7 @@ method = click.option(
 )
 each_alone = click.option("--each-alone", is_flag=True, help="A reference model judges each flight by its own reports.")
 folds = click.option("--folds", type=click.IntRange(2, 1000), default=10, show_default=True)
-encoding = click.option("--encoding", default="utf-8", show_default=True, help="Of text tables.")
+encoding = click.option("--encoding", help="Of text that is neither UTF-8 nor UTF-16.  [default: cp1252]")
 
 roles = _together(
     click.option("--unit", metavar="COLUMN", help="The engine; none makes rows independent.  [default: unit]"),
@@ -71,9 +73,11 @@ roles = _together(
     click.option("--failed", metavar="COLUMN", help="True for engines whose history ends in failure."),
     click.option("--run-to-failure", is_flag=True, help="Every engine's history ends in failure."),
     click.option("--phase", metavar="COLUMN=VALUE", help="Average this phase of each recording; auto finds cruise."),
+    click.option("--snapshot", metavar="COLUMN", help="Tells a flight's rows apart, such as takeoff and cruise."),
     click.option("--findings", metavar="FILE", help="Shop findings in place of labels: unit, cycle, fault."),
     click.option("--events", metavar="FILE", help="The maintenance log: unit, cycle, kind, and for a repair fault."),
     encoding,
+    click.option("--dates", type=choice("day-first", "month-first", "year-first"), help="If a table does not show it."),
 )
 network = _together(
     click.option("--bins", metavar="RULE", help="auto, fine, mdl, quantile, a number, or none for Gaussian nodes."),

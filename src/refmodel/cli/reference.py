@@ -40,7 +40,13 @@ def example(output: str) -> None:
 @click.option("--false-alarm", type=_PROBABILITY, default=0.0, show_default=True)
 @shared.encoding
 def import_table(
-    table: str, output: str, signatures: str | None, prior: float, detection: float, false_alarm: float, encoding: str
+    table: str,
+    output: str,
+    signatures: str | None,
+    prior: float,
+    detection: float,
+    false_alarm: float,
+    encoding: str | None,
 ) -> None:
     """Turn a dependency matrix, or a maker's table of signatures, into a reference model.
 

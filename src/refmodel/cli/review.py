@@ -36,7 +36,7 @@ def command(**options: Any) -> None:
     listed, page = (Path(options["output"]) / name for name in ("proposals.yaml", "review.html"))
     for output in (listed, page):
         inputs.protect(output, options)
-    model = ReferenceModel.load(options["reference"])
+    model = ReferenceModel.load(options["reference"], options["encoding"])
     fleet = inputs.fleet(options, model, learning=False)
     asked = DiagnoseOptions(options["method"], each_alone=options["each_alone"])
     decided = earlier_decisions(listed, model.spec)

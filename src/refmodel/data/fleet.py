@@ -43,7 +43,8 @@ class Fleet:
     categories: dict[str, pd.Categorical]
     labels: np.ndarray  # Position in `classes`, or UNLABELLED.
     classes: tuple[str, ...] = ()  # The healthy label comes first.
-    day: np.ndarray | None = None  # Since 1970.
+    day: np.ndarray | None = None  # Since 1970, in local time. NaN for a flight without a date.
+    zone: np.ndarray | None = None  # The days by which local time is ahead of UTC, if the table says.
     dated: bool = False  # Flights are ordered by date, and `cycle` merely counts them.
     rul: np.ndarray | None = None  # NaN where the engine is still in service.
     last_event: np.ndarray | None = None  # Flights x EVENT_KINDS. Rises at each event of that kind.
@@ -106,7 +107,9 @@ class Fleet:
     @property
     def stamp(self) -> np.ndarray:
         """What orders the flights: the date or the cycle."""
-        return self.day if self.dated and self.day is not None else self.cycle
+        if not self.dated or self.day is None:
+            return self.cycle
+        return self.day if self.zone is None else dates.in_utc(self.day, self.zone)
 
     def shown(self, stamps: np.ndarray) -> np.ndarray:
         """Stamps as the user wrote them."""
@@ -116,7 +119,7 @@ class Fleet:
 
     def shown_if_any(self, stamps: np.ndarray) -> np.ndarray:
         """Stamps with gaps: dates with empty text for NaN, or cycles as they are."""
-        return np.where(np.isnan(stamps), "", dates.as_text(np.nan_to_num(stamps))) if self.dated else stamps
+        return dates.as_text(stamps) if self.dated else stamps
 
     def columns(self) -> dict[str, Column]:
         """Conditions and features as they stand."""

@@ -4,21 +4,19 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from refmodel.data.fleet import Fleet
 from refmodel.data.io import cells
-from refmodel.data.io.tables import Source, Table, parquet_column, parquet_files, read_table
+from refmodel.data.io.tables import Source
 from refmodel.data.loading.assign_roles import Names
 from refmodel.data.loading.reading import read_fleet
-from refmodel.errors import InputError, UnmatchedEngines, muted
+from refmodel.data.loading.survey import open_folder
+from refmodel.errors import InputError
 from refmodel.files import PathLike
 from refmodel.models.roles import Roles
 from refmodel.names import hash_of, key
@@ -84,32 +82,29 @@ class Parts:
         categorical: Names = None,
         failed: str | None = None,
         phase: str | None = None,
+        snapshot: str | None = None,
         run_to_failure: bool = False,
         findings: Source | None = None,
         events: Source | None = None,
-        encoding: str = "utf-8",
+        encoding: str | None = None,
+        dates: str | None = None,
         learning: bool = True,
         monitors: Sequence[str] = (),
     ) -> "Parts":
-        """Open a folder of Parquet files, without reading them all. Files that share an engine are read together.
+        """Open a folder of tables, without holding them all in memory. Files that share an engine are read together.
 
         Parameters
         ----------
         folder : The folder.
         spread : From `cluster`, to work on the parts side by side.
-        like, unit, cycle, label, nominal, conditions, indicators, features, categorical, failed, phase,
-        run_to_failure, findings, events, encoding, learning, monitors : As for `read_fleet`.
+        like, unit, cycle, label, nominal, conditions, indicators, features, categorical, failed, phase, snapshot,
+        run_to_failure, findings, events, encoding, dates, learning, monitors : As for `read_fleet`.
         """
         options = {name: value for name, value in locals().items() if name not in ("folder", "spread")}
-        paths = parquet_files(Path(folder).resolve())
-        with muted(UnmatchedEngines):
-            first = read_fleet(paths[0], **options)
-        roles = first.roles
+        roles, simulated, loaders = open_folder(folder, options, spread or map)
         if roles.unit is None:
-            whole = read_fleet(folder, **options)
-            return replace(Parts.of(whole), spread=spread)
-        loaders = [partial(_load, group, options | {"like": roles}) for group in _sharing_engines(paths, roles.unit)]
-        return Parts(str(folder), roles, first.simulated, loaders, spread, on_disk=True)
+            return replace(Parts.of(read_fleet(folder, **options)), spread=spread)
+        return Parts(str(folder), roles, simulated, loaders, spread, on_disk=True)
 
     def map(self, work: Callable[[Fleet], R], description: str) -> Iterator[R]:
         """`work` on each part in turn, under a progress bar with this description."""
@@ -159,9 +154,12 @@ def concatenated(fleets: list[Fleet]) -> Fleet:
     units = cells.names(pd.Series([unit for fleet in fleets for unit in fleet.units]))
     engine = np.repeat(units.codes, np.concatenate([fleet.engines.lengths for fleet in fleets])).astype(np.int64)
     order = np.argsort(engine, kind="stable")
-    names = [field.name for field in fields(first) if isinstance(getattr(first, field.name), np.ndarray)]
-    if any(getattr(fleet, name) is None for fleet in fleets for name in names):
-        raise InputError(f"{first.source} has columns that other files lack. Give all files the same columns.")
+    # Dates may be missing from some parts, or unusable there.
+    if any(fleet.day is not None for fleet in fleets):
+        fleets = [replace(own, day=np.full(len(own), np.nan)) if own.day is None else own for own in fleets]
+    if any(fleet.zone is not None for fleet in fleets):
+        fleets = [replace(own, zone=np.zeros(len(own))) if own.zone is None else own for own in fleets]
+    names = [field.name for field in fields(first) if isinstance(getattr(fleets[0], field.name), np.ndarray)]
     arrays: dict[str, Any] = {name: np.concatenate([getattr(fleet, name) for fleet in fleets])[order] for name in names}
     arrays["engine"] = engine[order]
     categories = {
@@ -172,26 +170,6 @@ def concatenated(fleets: list[Fleet]) -> Fleet:
 
 def _run(work: Callable[[Fleet], R], loader: Callable[[], Fleet]) -> R:
     return work(loader())
-
-
-def _load(paths: list[Path], options: dict[str, Any]) -> Fleet:
-    tables = [read_table(path) for path in paths]
-    frame = tables[0].frame if len(tables) == 1 else pd.concat([table.frame for table in tables])
-    with muted(UnmatchedEngines):
-        return read_fleet(Table(frame, " + ".join(map(str, paths[:3]))), **options)
-
-
-def _sharing_engines(paths: list[Path], unit: str) -> list[list[Path]]:
-    """The files in groups, so that all flights of an engine are in one group."""
-    first_file: dict[str, int] = {}
-    pairs = {
-        (at, first_file.setdefault(key(name), at))
-        for at, path in enumerate(paths)
-        for name in cells.names(parquet_column(path, unit)).categories
-    }
-    graph = sparse.coo_array((np.ones(len(pairs)), np.array([*pairs], int).reshape(-1, 2).T), (len(paths),) * 2)
-    count, group = connected_components(graph, directed=False)
-    return [[paths[at] for at in np.flatnonzero(group == number)] for number in range(count)]
 
 
 def _census(fleet: Fleet) -> pd.DataFrame:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from refmodel.data.fleet import EVENT_KINDS, Fleet
+from refmodel.data.indicators.baseline import Baseline
 from refmodel.data.indicators.gaps import known_mean
 from refmodel.data.indicators.indicators import Indicators
 from refmodel.data.parts import Parts
@@ -132,7 +133,7 @@ def _events(fleet: Fleet, start: int, end: int) -> list[tuple[Any, str]]:
 def _correlations(fleet: Fleet, indicators: Indicators, shown: np.ndarray) -> list[tuple[str, list[Any]]]:
     readings = pd.DataFrame(fleet.sensors[:, shown])
     groups = [("All flights", np.ones(len(fleet), bool))]
-    regimes = indicators.baseline and indicators.baseline.regimes
+    regimes = indicators.baseline.regimes if isinstance(indicators.baseline, Baseline) else None
     if regimes and len(regimes.centres) > 1:
         regime = regimes.assign(fleet.conditions)
         for number, centre in enumerate(regimes.centres):

@@ -3,12 +3,15 @@
 import logging
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Any
 
 from refmodel.data.parts import Spread
 from refmodel.errors import DataNote, InputError, note
+
+_PATIENCE, _LONGEST_WAIT = 5, 300  # Seconds without a worker before a note, and before giving up.
 
 
 @contextmanager
@@ -51,30 +54,56 @@ def cluster(workers: int | None = None, scheduler: str | None = None, memory_lim
             )
             client = stack.enter_context(Client(address, timeout=10))
         except (OSError, ValueError, RuntimeError) as error:
-            raise InputError(f"cannot use the cluster: {error}. Check its address and memory limit.") from None
+            guard = 'Check the memory limit. A script must start them under `if __name__ == "__main__":`.'
+            cause, remedy = (f"reach {scheduler}", "Check its address.") if scheduler else ("start the workers", guard)
+            raise InputError(
+                f"cannot {cause}: {str(error).strip().partition(chr(10))[0].rstrip('.')}. {remedy}"
+            ) from None
         yield spread_over(client)
 
 
 def spread_over(client: Any) -> Spread:
-    from distributed import KilledWorker
-
     def spread(work: Callable[[Any], Any], jobs: list[Any]) -> Iterator[Any]:
-        # A task rather than scattered data, so that the scheduler can make it again if a worker is lost.
-        with warnings.catch_warnings(action="ignore"):
-            shared = client.submit(partial(_same, work), pure=False)
-        futures = [client.submit(partial(_noted, job), shared, pure=False) for job in jobs][::-1]
-        while futures:
-            try:
-                result, notes = futures.pop().result()
-            except KilledWorker:
-                raise InputError(
-                    "workers keep dying on one part. Give them more memory, or use smaller files."
-                ) from None
-            for message in notes:
-                note(message)
-            yield result
+        with _watching(client):
+            # A task rather than scattered data, so that the scheduler can make it again if a worker is lost.
+            with warnings.catch_warnings(action="ignore"):
+                shared = client.submit(partial(_same, work), pure=False)
+            futures = [client.submit(partial(_noted, job), shared, pure=False) for job in jobs][::-1]
+            while futures:
+                result, notes = _awaited(client, futures.pop())
+                for message in notes:
+                    note(message)
+                yield result
 
     return spread
+
+
+@contextmanager
+def _watching(client: Any) -> Iterator[None]:
+    from distributed import KilledWorker
+    from distributed.comm import CommClosedError
+
+    try:
+        yield
+    except KilledWorker:
+        raise InputError("workers keep dying on one part. Give them more memory, or use smaller files.") from None
+    except Exception as error:
+        if client.status == "running" and not isinstance(error, CancelledError | CommClosedError):
+            raise
+        raise InputError("the Dask scheduler was lost. Start it again, and repeat the command.") from None
+
+
+def _awaited(client: Any, future: Any) -> Any:
+    idle = 0
+    while idle < _LONGEST_WAIT:
+        with suppress(TimeoutError):
+            return future.result(_PATIENCE)
+        if future.done():  # The timeout may have been the job's own.
+            return future.result()
+        idle = 0 if client.nthreads() else idle + _PATIENCE
+        if idle == _PATIENCE:
+            note(f"The cluster has no workers. Waiting up to {_LONGEST_WAIT} seconds for one.")
+    raise InputError("the cluster has no workers. Start some with `dask worker ADDRESS`, or give --workers.")
 
 
 def _same(work: Callable[[Any], Any]) -> Callable[[Any], Any]:

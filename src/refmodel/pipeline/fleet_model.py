@@ -18,6 +18,7 @@ from refmodel.models.roles import Roles
 from refmodel.models.storage import archive
 from refmodel.names import find
 from refmodel.pipeline.diagnose_options import DiagnoseOptions
+from refmodel.prognostics import ensemble
 from refmodel.prognostics.forecaster import Forecaster
 from refmodel.prognostics.limit_forecaster import LimitForecaster
 from refmodel.reasoner.monitoring.belief import BeliefFilter
@@ -89,7 +90,7 @@ class FleetModel:
         if model.forecaster is None:
             return model
         forecaster = replace(model.forecaster, members=members)
-        if not forecaster.is_whole():
+        if ensemble.usable() and not forecaster.is_whole():
             raise archive.damaged(path, _KIND)
         return replace(model, forecaster=forecaster)
 
@@ -239,7 +240,7 @@ class FleetModel:
     @property
     def life(self) -> Forecaster | LimitForecaster | None:
         """Whichever forecasts remaining life."""
-        return self.forecaster or self.limit_forecaster
+        return self.forecaster if self.forecaster and ensemble.usable() else self.limit_forecaster
 
     def without_life(self) -> "FleetModel":
         """The same model, for diagnosis alone."""

@@ -13,7 +13,7 @@ from refmodel.data.fleet import Fleet
 from refmodel.data.indicators.discards import Discards
 from refmodel.data.parts import Parts
 from refmodel.data.timeline import Memory
-from refmodel.errors import DataNote, InputError, muted
+from refmodel.errors import DataNote, InputError, muted, note
 from refmodel.models.storage import states
 from refmodel.names import key, listing
 from refmodel.pipeline import state_migration
@@ -22,6 +22,7 @@ from refmodel.pipeline.diagnosing import Batch, batches, diagnose_batch
 from refmodel.pipeline.fleet_model import FleetModel
 from refmodel.pipeline.life_learning import with_limits
 from refmodel.pipeline.results import arranged, decided, needs_attention
+from refmodel.pipeline.seen_flights import SeenFlights, Skipped
 from refmodel.pipeline.settings import Settings
 from refmodel.reasoner.reference.reference_model import ReferenceModel
 
@@ -55,18 +56,35 @@ class FleetState:
     options: dict[str, Any] | None = None
     latest: pd.DataFrame = field(default_factory=lambda: pd.DataFrame({"unit": []}))
     arrays: dict[str, np.ndarray] = field(default_factory=dict)
+    # What each file that this state was read from or written to was like then.
+    _versions: dict[Path, object] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @staticmethod
     def load(path: files.PathLike) -> "FleetState":
         """Read a state from `path`. A file that does not exist yet is an empty state."""
-        if not Path(path).exists():
-            return FleetState()
-        stored = states.load(path)
-        return FleetState(stored.model, stored.options, pd.DataFrame(stored.latest), stored.arrays)
+        version, state = files.version(path), FleetState()
+        if Path(path).exists():
+            stored = states.load(path)
+            state = FleetState(stored.model, stored.options, pd.DataFrame(stored.latest), stored.arrays)
+        state._versions[Path(path).resolve()] = version
+        return state
 
     def save(self, path: files.PathLike) -> None:
-        """Write the state to `path`, replacing the file only once the new one is whole."""
-        states.save(path, states.StoredState(self.fingerprint, self.options, self.latest.to_dict("list"), self.arrays))
+        """Write the state to `path`, replacing the file only once the new one is whole.
+
+        It is refused if another run has written the file since this state was read from it.
+        """
+        stored, place = (
+            states.StoredState(self.fingerprint, self.options, self.latest.to_dict("list"), self.arrays),
+            Path(path).resolve(),
+        )
+        with files.locked(path):
+            if self._versions.get(place, files.version(path)) != files.version(path):
+                raise InputError(
+                    "another run has updated this state meanwhile, so this one does not count. Run it again.", path
+                )
+            states.save(path, stored)
+            self._versions[place] = files.version(path)
 
     def update(
         self,
@@ -86,7 +104,7 @@ class FleetState:
 
         Parameters
         ----------
-        fleet : New flights. Those at or before an engine's last are skipped.
+        fleet : New flights. Those at or before an engine's last are skipped, or refused if they conflict.
         model : The learned model or reference model that this state belongs to.
         method, fault, each_flight, priors, within, alert_budget, strict, each_alone : As for `diagnose`. The method,
             the priors and the last two must stay the same from one update to the next.
@@ -101,31 +119,34 @@ class FleetState:
         return self.update_parts(Parts.of(fleet), model, options)
 
     def update_parts(self, parts: Parts, model: FleetModel, options: DiagnoseOptions) -> pd.DataFrame:
-        """`update` for a fleet in parts."""
-        if not (parts.roles.unit and parts.roles.cycle):
+        """`update` for a fleet in parts. With none, it gives the results so far."""
+        if parts.loaders and not (parts.roles.unit and parts.roles.cycle):
             raise InputError("a state follows engines from flight to flight, so it needs --unit and --cycle.")
         if model.limit_forecaster and "horizon" in self.latest:  # One day's flights must not set it anew.
             limited = replace(model.limit_forecaster, horizon=float(self.latest["horizon"].iloc[0]))
             model = replace(model, limit_forecaster=limited)
-        taken = [batch for load in parts.loaders for batch in self._take_new(load(), model, options)]
+        taken, skipped = [], Skipped()
+        for load in parts.loaders:
+            self._claim(fleet := load(), model, options)
+            slots = self._slots(fleet)
+            last = self._recalled("stamp", slots, -np.inf)
+            skipped += SeenFlights.recalled(self.arrays, slots).check(fleet, last)
+            if len(fresh := fleet.take(fleet.stamp > last[fleet.engine])):
+                taken += [
+                    self._absorb(fresh.take(rows), model, options)
+                    for rows in batches(model, fresh, options.each_flight)
+                ]
+        _note_skipped(skipped)
         table, discards = Batch.joined(taken or [Batch(self.latest[:0], Discards())])
         discards.note()
         table = decided(table if options.each_flight else self.latest, model, options)
         return arranged(table, model.diagnoser(options).healthy_label, options)
 
-    def _take_new(self, fleet: Fleet, model: FleetModel, options: DiagnoseOptions) -> list[Batch]:
-        self._claim(fleet, model, options)
-        last_seen = self._recalled("stamp", self._slots(fleet), -np.inf)
-        fresh = fleet.take(fleet.stamp > last_seen[fleet.engine])
-        if not len(fresh):
-            return []
-        return [self._absorb(fresh.take(rows), model, options) for rows in batches(model, fresh, options.each_flight)]
-
     def _claim(self, fleet: Fleet, model: FleetModel, options: DiagnoseOptions) -> None:
         """Refuse a model or options under which the running values would mean something else."""
         priors = {key(name): float(rate) for name, rate in (options.priors or {}).items()}
         asked = {"method": options.method or model.methods[0], "priors": priors, "strict": options.strict}
-        asked |= {"each_alone": options.each_alone, "dated": fleet.dated}
+        asked |= {"each_alone": options.each_alone, "dated": fleet.dated, "remaining life": model.life is not None}
         if self.fingerprint and self.options is None:
             if not state_migration.belongs(self.fingerprint, model, options, fleet.dated):
                 raise InputError(f"this state was made with another model or other options. {_START_AFRESH}")
@@ -143,7 +164,8 @@ class FleetState:
             for rows in batches(model, flights, each_flight=False):
                 replayed._absorb(flights.take(rows), model, replace(options, each_flight=False))
         self.latest = state_migration.latest(self.latest, self.arrays, replayed.latest, model)
-        self.arrays = state_migration.running_values(self.arrays, replayed.arrays)
+        running = state_migration.running_values(self.arrays, replayed.arrays)
+        self.arrays = running | SeenFlights.recalled({}, np.arange(len(self.latest))).arrays()  # Format 1 kept none.
         state_migration.keep_faults(self.arrays, self.latest)
         healthy = ~needs_attention(self.latest, model.diagnoser(options).healthy_label)
         state_migration.keep_healthy(self.arrays, np.flatnonzero(healthy), model)
@@ -171,8 +193,19 @@ class FleetState:
         table, discards = diagnose_batch(model, fleet, options, memory)
         after = {f"{stage}:{name}": values for stage in _STAGES for name, values in memory[stage].after.items()}
         after |= {"stamp": fleet.stamp[ends], "cycle": fleet.cycle[ends]}
+        after |= SeenFlights.recalled(self.arrays, slots).after(fleet).arrays()
         kept = np.setdiff1d(np.arange(len(self.latest)), slots)
         self.arrays = {n: np.concatenate([self.arrays[n][kept], v]) if len(kept) else v for n, v in after.items()}
         last = table.iloc[ends] if options.each_flight else table
         self.latest = pd.concat([self.latest.iloc[kept], last] if len(kept) else [last], ignore_index=True)
         return Batch(table, discards)
+
+
+def _note_skipped(skipped: Skipped) -> None:
+    if skipped.resent:
+        note(f"Flights that the state is already past, and that are skipped: {skipped.resent:,}.")
+    if skipped.late:
+        note(
+            f"Flights that come too late for the state, and are left out: {skipped.late:,}. "
+            "For them to count, remove the state and give all flights."
+        )

@@ -26,8 +26,7 @@ from refmodel.pipeline.labelling.onsets import from_findings
 from refmodel.pipeline.life_learning import fit_forecaster, prepared, with_limits
 from refmodel.pipeline.out_of_fold import OutOfFold, can_hold_out, fit_out_of_fold
 from refmodel.pipeline.settings import Settings
-from refmodel.prognostics import training_set
-from refmodel.prognostics.ensemble import check_device
+from refmodel.prognostics import ensemble, training_set
 from refmodel.prognostics.training_set import TrainingSet
 from refmodel.reasoner.monitoring.belief import BeliefFilter
 from refmodel.reasoner.monitoring.choosing import NETWORKS, Choices, choose
@@ -62,7 +61,7 @@ def learn(
     <FleetModel for signatures, tan, nb>
     """
     settings, parts = settings or Settings(), Parts.of(fleet)
-    check_device(settings.device)
+    ensemble.check_device(settings.device)
     if settings.handoff == "reference" and reference is None:
         raise InputError("a hand-off from the reference model needs one: give --reference.")
     if settings.handoff is None and reference and reference.spec.size_limits:
@@ -120,7 +119,7 @@ def fit_model(
         model, fleet, evidence if own_flights else _held_out(fleet, fold, settings, reference, model.choices)
     )
     model = model.with_alerts(alerts)
-    if not settings.remaining_life or fleet.rul is None:
+    if not settings.remaining_life or fleet.rul is None or not ensemble.usable():
         return model
     if training_set.failures(fleet) < training_set.LEAST_FAILURES:
         least = training_set.LEAST_FAILURES
@@ -265,7 +264,8 @@ def training_sets(
     fleet: Fleet, settings: Settings, kinds: Sequence[str] = ("diagnosis",)
 ) -> tuple[FleetModel, Iterator[TrainingSet]]:
     """A diagnoser, and what the ensemble learns from for each kind of fault information, for a search or study."""
-    check_device(settings.device)
+    ensemble.check_usable()
+    ensemble.check_device(settings.device)
     training_set.check_failures(fleet)
     fleet = check_two_classes(labelled(fleet, settings))
     model, evidence = _fit_diagnosers(fleet, settings, None)

@@ -85,8 +85,8 @@ def forecast_of(table: pd.DataFrame, horizon: float) -> Forecast:
     )
 
 
-def fails_within(table: pd.DataFrame, horizon: float, within: float | str) -> np.ndarray:
-    span = Span.parse(within, "--within")
+def fails_within(table: pd.DataFrame, within: float | str) -> np.ndarray:
+    span, horizon = Span.parse(within, "--within"), float(table["horizon"].max())
     if (cycles := span.cycles(table)).max(initial=0) > horizon * (1 + 1e-9):
         busiest = f", or {int(span.length * horizon / cycles.max())} days of the busiest engine" * span.in_days
         raise InputError(

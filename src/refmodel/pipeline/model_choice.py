@@ -6,6 +6,7 @@ from refmodel.data.fleet import Fleet
 from refmodel.data.folds import assign_folds
 from refmodel.data.parts import Parts
 from refmodel.errors import InputError, note
+from refmodel.models.roles import Roles
 from refmodel.pipeline.fleet_model import FleetModel
 from refmodel.pipeline.labelling.labels import folds_of, has_no_faults, labelled, labelled_within
 from refmodel.pipeline.learning import FOLDS, fit_model, fit_reference
@@ -39,6 +40,11 @@ def models_for(parts: Parts, model: FleetModel | ReferenceModel | None, settings
         return fit_model(labelled_within(training, settings), settings, light=True)
 
     return fit_out_of_fold(fleet, fold, fit, "Learning fold by fold")
+
+
+def as_it_is(model: FleetModel | ReferenceModel) -> OutOfFold[FleetModel]:
+    """For a day without flights, from which nothing can be learned."""
+    return OutOfFold((model if isinstance(model, FleetModel) else FleetModel(Roles()).with_reference(model),))
 
 
 def _with_baselines(reference: ReferenceModel, parts: Parts, settings: Settings) -> OutOfFold[FleetModel]:

@@ -124,5 +124,5 @@ def _by_engine(table: pd.DataFrame, futures: Futures, cycles: np.ndarray) -> pd.
     if table[USE].notna().any():
         for ending, left in zip(("_low", "", "_high"), inside.T, strict=True):
             days = np.floor(table[DAY].max() + left / Span(1, in_days=True).cycles(table))
-            result[f"date{ending}"] = np.where(np.isfinite(days), dates.as_text(np.nan_to_num(days, posinf=0)), "")
+            result[f"date{ending}"] = dates.as_text(days)
     return result.iloc[np.lexsort((-futures.chance, futures.first[:, 1]))].reset_index(drop=True)

@@ -65,13 +65,9 @@ def decided(table: pd.DataFrame, model: FleetModel, options: DiagnoseOptions) ->
     threshold = model.diagnoser(options).alert_threshold(options.alert_budget)
     table = table.assign(**{ALARM: table[ALARM] > (np.inf if threshold is None else threshold)})
     if options.within is not None:
-        if model.life is None:
+        if "horizon" not in table:
             raise InputError("--within needs a model with remaining life.")
-        table.insert(
-            table.columns.get_loc(ALARM),
-            "fails_within",
-            life_columns.fails_within(table, model.life.horizon, options.within),
-        )
+        table.insert(table.columns.get_loc(ALARM), "fails_within", life_columns.fails_within(table, options.within))
     hidden = ([] if options.keep_distribution else life_columns.HIDDEN) + [ALARM] * (threshold is None)
     return table.drop(columns=hidden, errors="ignore").rename(columns={ALARM: "alert"})
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from refmodel.data.indicators.baseline import Baseline
+from refmodel.data.indicators.snapshot_baselines import AnyBaseline
 from refmodel.models.forecast import Forecast
 from refmodel.prognostics import linear
 from refmodel.prognostics.factors import Factors
@@ -37,7 +37,7 @@ class Describer:
     """From flights to the ensemble's features. An ensemble of format 1 has no `limits` or `survival`."""
 
     horizon: float
-    baseline: Baseline | None  # Where the health tracker's residuals are not the ones to use.
+    baseline: AnyBaseline | None  # Where the health tracker's residuals are not the ones to use.
     factors: Factors
     features: Features
     life_model: LifeModel

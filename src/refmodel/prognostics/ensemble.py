@@ -6,12 +6,13 @@ import json
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from refmodel.errors import InputError
+from refmodel.errors import InputError, note
 from refmodel.files import PathLike
 from refmodel.names import choose
 from refmodel.prognostics.describer import Description
@@ -56,7 +57,35 @@ class Examples:
     whole: np.ndarray  # False for a copy that starts in mid-life.
 
 
+@cache
+def why_unusable() -> str:
+    """Empty if XGBoost loads. It needs an OpenMP runtime, which a new Mac lacks."""
+    try:
+        import xgboost  # noqa: F401
+    except ImportError:
+        return "XGBoost is not installed whole. Run `pip install --force-reinstall xgboost`."
+    except (OSError, ValueError):
+        return (
+            "XGBoost's library does not load, most likely for want of an OpenMP runtime. Install it: "
+            "`brew install libomp` on macOS, the Visual C++ Redistributable on Windows, or libgomp1 on Linux."
+        )
+    return ""
+
+
+def usable() -> bool:
+    """With a note if it is not. Diagnosis does without it."""
+    if reason := why_unusable():
+        note(f"Remaining life is left out. {reason}")
+    return not reason
+
+
+def check_usable() -> None:
+    if reason := why_unusable():
+        raise InputError(reason)
+
+
 def read_parameters(path: PathLike) -> dict[str, float]:
+    check_usable()
     import xgboost
 
     try:
@@ -93,6 +122,7 @@ def check_device(device: str) -> None:
     """XGBoost falls back to the processor with a mere warning, so ask it what it really used."""
     if device == "cpu":
         return
+    check_usable()
     import xgboost
 
     try:
@@ -102,10 +132,7 @@ def check_device(device: str) -> None:
     except xgboost.core.XGBoostError:
         used = "cpu"
     if used == "cpu" or not xgboost.build_info()["USE_CUDA"]:
-        raise InputError(
-            f"XGBoost cannot use the device {device!r} here. It needs an NVIDIA GPU and the package xgboost "
-            "in place of xgboost-cpu. Or use --device cpu."
-        )
+        raise InputError(f"XGBoost cannot use the device {device!r} here. It needs an NVIDIA GPU. Or use --device cpu.")
 
 
 def _starting_point(plain: np.ndarray) -> np.ndarray:

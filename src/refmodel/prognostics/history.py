@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from refmodel.data.fleet import OVERHAUL, REPAIR, Fleet
-from refmodel.data.indicators.baseline import Baseline
 from refmodel.data.indicators.constants import CONFIRMATION
 from refmodel.data.indicators.indicators import Evidence
+from refmodel.data.indicators.snapshot_baselines import AnyBaseline
 from refmodel.data.timeline import NEVER, Memory, Timeline
 from refmodel.errors import note
 from refmodel.models.reference import Threshold
@@ -60,7 +60,7 @@ class History:
         evidence: Evidence,
         probabilities: np.ndarray,
         reading: Reading,
-        baseline: Baseline | None,
+        baseline: AnyBaseline | None,
         memory: Memory | None = None,
     ) -> "History":
         """With a `baseline`, the residuals are measured against that in place of the tracker's."""

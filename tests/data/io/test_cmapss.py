@@ -35,6 +35,7 @@ def server(tmp_path, monkeypatch):
     with HTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path)) as http:
         threading.Thread(target=http.serve_forever, daemon=True).start()
         url = f"http://127.0.0.1:{http.server_port}"
+        monkeypatch.setattr("time.sleep", lambda _: None)
         monkeypatch.setenv("NO_PROXY", "127.0.0.1")
         monkeypatch.setattr(cmapss.pooch, "os_cache", lambda _: tmp_path / "cache")
         monkeypatch.setattr(cmapss, "URLS", (f"{url}/gone.zip", f"{url}/good.zip"))
@@ -47,7 +48,11 @@ def test_a_download_tries_the_mirror_and_is_cached(server, reasoner):
     folder = Path(reasoner("fetch cmapss").stdout.strip())
     assert (folder / "RUL_FD004.txt").read_text() == "RUL_FD004.txt"
     reasoner("fetch cmapss -o elsewhere")
-    assert server[1] == ["/gone.zip", "/good.zip"]
+    assert server[1] == ["/gone.zip"] * 3 + ["/good.zip"]
+
+
+def test_a_failed_download_names_the_status(server, reasoner):
+    assert "HTTP 404" in reasoner(f"fetch cmapss --from {server[0]}/gone.zip", 2).stderr
 
 
 def test_a_wrong_checksum_is_refused(server, reasoner):

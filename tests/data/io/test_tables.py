@@ -9,7 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from planted import fleet_content
 
-from refmodel import InputError, limits, read_fleet
+from refmodel import DataNote, InputError, limits, read_fleet
+from refmodel.data.io import dates
+from refmodel.data.io.text import decoded
 from refmodel.data.io.writing import write_table
 
 CLEAN = """unit,cycle,alt,T48,Wf,fault
@@ -45,6 +47,9 @@ FORMS = {
     "units row": "\n".join([HEADER, ",,ft,degR,lb/s,", *ROWS]),
     "repeated header": "\n".join([HEADER, *ROWS[:3], HEADER, *ROWS[3:]]),
     "row numbers": "\n".join([f",{HEADER}", *(f"{n},{row}" for n, row in enumerate(ROWS))]),
+    "a line break in a header cell": CLEAN.replace("T48", '"T48\n"'),
+    "a spreadsheet's error": CLEAN.replace(",,", ",#DIV/0!,"),
+    "a row of totals": CLEAN + "Total,10,175062.5,9774.25,3.505,",
     "n/a": CLEAN.replace(",,", ",N/A,"),
 }
 
@@ -92,8 +97,8 @@ def test_a_workbook_with_a_cover_sheet_and_a_title(read, tmp_path):
         (CLEAN.replace("B,1", ",1"), "row 5, column 'unit'.*names no engine"),
         (CLEAN.replace("Wf", "t48"), "both 'T48' and 't48'"),
         (CLEAN.replace("0.925,f", '0.925,"f'), "row 4 opens a quotation mark"),
-        (CLEAN.encode("cp1252"), "not utf-8 text.*--encoding"),
-        ("unit,cycle,x,fault\nA,01/02/2026,1,nominal\nA,03/02/2026,1,nominal", "day or the month first"),
+        (CLEAN.encode("utf-16-le"), "not text in UTF-8.*--encoding"),
+        ("unit,cycle,x,fault\nA,01/02/2026,1,nominal\nA,03/02/2026,1,nominal", "--dates day-first or month-first"),
         ('unit,cycle,x,fault\nA,1,"1,234",nominal', "decimal or a thousands comma"),
     ],
 )
@@ -102,8 +107,41 @@ def test_bad_files_name_the_place(read, text, message):
         read(text)
 
 
-def test_another_encoding_on_request(read):
-    assert fleet_content(read(CLEAN.encode("utf-16"), encoding="utf-16")) == fleet_content(read(CLEAN))
+@pytest.mark.parametrize("given", [None, "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_unicode_shows_what_it_is_whatever_another_file_needs(read, encoding, given):
+    assert fleet_content(read(CLEAN.encode(encoding), encoding=given)) == fleet_content(read(CLEAN))
+
+
+def test_windows_text_opens_with_a_note_and_another_encoding_on_request(read):
+    with pytest.warns(DataNote, match="Windows-1252.*été"):
+        assert fleet_content(read(CLEAN.encode("cp1252"))) == fleet_content(read(CLEAN))
+    for encoding, label in (("cp1251", "утечка"), ("shift_jis", "漏れ"), ("utf-16-le", "fuite d'été")):
+        assert read(CLEAN.replace("fuite d'été", label).encode(encoding), encoding=encoding).classes[1] == label
+
+
+@settings(max_examples=400)
+@given(st.text(st.characters(categories=["L"]), min_size=1, max_size=12), st.sampled_from(["utf-8", "utf-16"]))
+def test_unicode_is_never_garbled(word, encoding):
+    text = CLEAN.replace("fuite d'été", word)
+    assert decoded(text.encode(encoding), None, "file") == text
+
+
+def test_a_log_is_never_ignored_for_its_encoding_or_its_header(read, tmp_path):
+    (tmp_path / "log.csv").write_text("unit,cycle,kind\n007,2,overhaul\n")
+    assert read(CLEAN.encode("utf-16"), encoding="utf-16", events=tmp_path / "log.csv").age()[2] == 1
+    (tmp_path / "log.csv").write_text("nothing,useful\n")
+    with pytest.raises(InputError, match="one column must be named"):
+        read(CLEAN, events=tmp_path / "log.csv")
+
+
+def test_arff_integers_are_numeric_and_dates_are_valid(read):
+    header = (
+        '@relation r\n@attribute n integer\n@ATTRIBUTE date DATE "dd/MM/yyyy"\n@attribute at date\n@attribute k {a,b}'
+    )
+    fleet = read(f"{header}\n@data\n1.7,03/02/2026,2026-01-01T08:00:00,a\n2.5,?,?,b\n", "t.arff")
+    assert fleet.sensors.tolist() == [[1.7], [2.5]]
+    assert dates.as_text(fleet.day).tolist() == ["2026-02-03", ""]
 
 
 def test_cmapss_lines_end_in_spaces(read):

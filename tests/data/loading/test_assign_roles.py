@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from refmodel import InputError
@@ -18,3 +20,29 @@ def test_arff_rows_are_independent(read):
         "@relation r\n@attribute x numeric\n@attribute c {1,2}\n@attribute k {a,b}\n@data\n1,1,a\n?,2,b\n", "t.arff"
     )
     assert (fleet.tracked, fleet.roles.label, fleet.roles.categories) == (False, "k", ("c",))
+
+
+@pytest.mark.parametrize(
+    ("names", "options"),
+    [
+        (
+            "ESN,Cycles_Since_New,Sensed_Mach,Sensed_VBV",
+            "--unit ESN --cycle Cycles_Since_New --label none --conditions Sensed_Mach",
+        ),
+        (
+            "Engine S/N,CSN,TAT (degC),Bleed mode",
+            "--unit 'Engine S/N' --cycle CSN --label none --conditions 'TAT (degC)'",
+        ),
+        (
+            "EngineID,Flight,N1 %,Fault code",
+            "--unit EngineID --cycle Flight --label 'Fault code' --nominal 0 --conditions 'N1 %'",
+        ),
+        ("Product,UDI,Torque,Machine failure", "--label 'Machine failure' --nominal 0"),
+    ],
+)
+def test_suggestions_are_right_or_absent(read, names, options):
+    rows = [f"E{n // 20},{n},{0.7 + n % 4 / 50},{n % 2},{n * n / 7}" for n in range(60)]
+    with pytest.raises(InputError) as caught:
+        read("\n".join([f"{names},EGT", *rows]))
+    (line,) = re.findall(r"add them:\n  (.*)", str(caught.value))
+    assert line == options

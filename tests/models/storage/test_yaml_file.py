@@ -90,3 +90,12 @@ def test_mangled_yaml_gives_a_value_or_a_clear_error(data, fixture):
         assert yaml_file.parse(mangled, fixture[1], "file").format in (1, 2)  # Without its line, it is 2.
     except InputError as error:
         assert str(error).startswith("file, line ")
+
+
+@pytest.mark.parametrize("null", ["null", "~", "NULL", ""])
+def test_null_is_as_good_as_leaving_a_key_out(null):
+    text = (
+        "failure_modes:\n  'null':\n    prior: 0.1\n    rate: %s\nmonitors:\n  m:\n    false_alarm: 0\n    when: %s\n"
+    )
+    spec = yaml_file.parse(text % (null, null), ReferenceSpec, "file")
+    assert (spec.failure_modes["null"].rate, spec.monitors["m"].when) == (None, None)

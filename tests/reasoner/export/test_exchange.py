@@ -4,9 +4,9 @@ import subprocess
 
 import numpy as np
 import pytest
-from planted import AWKWARD
+from planted import AWKWARD, tree_table
 
-from refmodel import InputError
+from refmodel import InputError, TANClassifier
 
 
 @pytest.mark.parametrize("ending", ["xmlbif", "bif", "net"])
@@ -40,5 +40,18 @@ def test_weka_reads_the_same_posteriors(awkward, tmp_path):
 
 
 def test_xdsl_is_not_offered(awkward, tmp_path):
-    with pytest.raises(InputError, match=r"\.xmlbif, \.bif, \.net"):
+    with pytest.raises(InputError, match=r"\.xmlbif, \.bifxml, \.bif, \.net"):
         awkward[0].export(tmp_path / "tan.xdsl")
+
+
+def test_names_that_hold_keywords_load_in_pgmpy_and_bifxml_in_pyagrum(tmp_path):
+    import pyagrum
+    from pgmpy.readwrite import NETReader
+
+    X, y = tree_table(500, (-1, 0, 0, 1))
+    tan = TANClassifier().fit(X.set_axis(["node 3", "potential drop", "anode", "zeta potential"], axis=1), y)
+    tan.export(tmp_path / "n.net")
+    tan.export(tmp_path / "n.bifxml")
+    assert (
+        len(NETReader(tmp_path / "n.net").get_model().nodes) == pyagrum.loadBN(str(tmp_path / "n.bifxml")).size() == 5
+    )

@@ -94,11 +94,21 @@ class Baseline:
         for block in parallel.blocks(len(sensors), 8192):
             expected[block] = self.regimes.terms(conditions[block], regime[block]) @ self.coefficients
         if self.proportional.any():
-            typical = np.where(self.proportional, self.coefficients[: len(self.noise)], 1)[regime]
+            typical = np.where(self.proportional, self.levels, 1)[regime]
             noise *= np.where(self.proportional, (expected / typical).clip(1 / 2, 2), 1)
         values = ((sensors - expected) / np.where(noise > 0, noise, np.inf)).clip(-1e6, 1e6)
         values[outside.any(axis=1) | (inferred.all(axis=1) & inferred.any(axis=1))] = np.nan
         return Residuals(values, expected, noise, regime, conditions, inferred, outside)
+
+    @property
+    def levels(self) -> np.ndarray:
+        """Regimes x sensors: the reading at each regime's centre."""
+        return self.coefficients[: len(self.noise)]
+
+    @property
+    def condition_variance(self) -> np.ndarray:
+        """Conditions: of each, given the others, in units of its scatter."""
+        return 1 / np.diag(self.regimes.precision)
 
     @property
     def condition_effects(self) -> np.ndarray:

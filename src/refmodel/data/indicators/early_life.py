@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from refmodel.data.fleet import UNLABELLED, Fleet
-from refmodel.data.indicators.baseline import Baseline
+from refmodel.data.indicators.snapshot_baselines import AnyBaseline, fit_baseline
 
 EARLY_SHARE = 0.25  # The share of a life that is taken to be healthy until onsets are known.
 
@@ -18,8 +18,8 @@ def early_labels(fleet: Fleet) -> Fleet:
     return replace(fleet, roles=roles, classes=("nominal",), labels=np.where(early, 0, UNLABELLED))
 
 
-def early_baseline(fleet: Fleet) -> Baseline:
-    return Baseline.fit(early_labels(fleet))
+def early_baseline(fleet: Fleet) -> AnyBaseline:
+    return fit_baseline(early_labels(fleet))
 
 
 def last_flights(length: np.ndarray | int) -> np.ndarray:

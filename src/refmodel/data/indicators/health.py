@@ -7,12 +7,13 @@ import numpy as np
 
 from refmodel.data.fleet import REPAIR, Fleet
 from refmodel.data.indicators import screening
-from refmodel.data.indicators.baseline import Baseline, Residuals
+from refmodel.data.indicators.baseline import Residuals
 from refmodel.data.indicators.causes import Causes
 from refmodel.data.indicators.constants import CONFIRMATION, OUTLIER, RUN
 from refmodel.data.indicators.isolation import Isolation, isolate
 from refmodel.data.indicators.robust import is_sentinel, outlier_limit
 from refmodel.data.indicators.signatures import Signatures
+from refmodel.data.indicators.snapshot_baselines import AnyBaseline
 from refmodel.data.indicators.tracker import Flights, Tracker
 from refmodel.data.indicators.wear import Wear
 from refmodel.data.timeline import Memory, Timeline
@@ -57,7 +58,7 @@ class HealthModel:
     stuck_after: Array  # Inputs: equal readings in a row.
 
     @staticmethod
-    def fit(fleet: Fleet, baseline: Baseline) -> "HealthModel":
+    def fit(fleet: Fleet, baseline: AnyBaseline) -> "HealthModel":
         repeated = screening.repeats(np.hstack([fleet.sensors, fleet.conditions]), fleet.engines)
         stuck_after = screening.stuck_limits(repeated)
         residuals, sensors = baseline.residuals(fleet.conditions, fleet.sensors), fleet.sensors.shape[1]
@@ -74,7 +75,7 @@ class HealthModel:
         spread = np.sqrt(1 + self.wear.level_variance @ self.wear.from_axes**2)
         return OUTLIER * (spread + np.abs(self.signatures.mean).max(axis=0, initial=0))
 
-    def follow(self, fleet: Fleet, baseline: Baseline, memory: Memory | None = None) -> Health:
+    def follow(self, fleet: Fleet, baseline: AnyBaseline, memory: Memory | None = None) -> Health:
         engines, sensors = Timeline(fleet.engine, None, memory, "health"), fleet.sensors.shape[1]
         causes = Causes.of(self.wear, self.signatures, baseline.condition_effects)
         readings = np.hstack([fleet.sensors, fleet.conditions])
@@ -147,10 +148,10 @@ class HealthModel:
         hidden = (~unseen @ squares.T < 1) & (squares.sum(axis=1) > OUTLIER)
         return unseen.all(axis=1) | hidden.any(axis=1)
 
-    def _unknown(self, missing: np.ndarray, baseline: Baseline) -> np.ndarray:
+    def _unknown(self, missing: np.ndarray, baseline: AnyBaseline) -> np.ndarray:
         """Flights x inputs: the variance of each that is missing. The other conditions tell something of one."""
         sensors = len(self.wear.to_axes)
-        return missing * np.append(np.full(sensors, _ANY_READING), 1 / np.diag(baseline.regimes.precision))
+        return missing * np.append(np.full(sensors, _ANY_READING), baseline.condition_variance)
 
 
 def _sentinels(readings: np.ndarray, residuals: np.ndarray, reach: np.ndarray | float) -> np.ndarray:

@@ -10,10 +10,11 @@ import numpy as np
 
 from refmodel.data.columns import as_numbers
 from refmodel.data.fleet import Fleet
-from refmodel.data.indicators.baseline import Baseline, Residuals
+from refmodel.data.indicators.baseline import Residuals
 from refmodel.data.indicators.constants import RUN
 from refmodel.data.indicators.health import Health, HealthModel
 from refmodel.data.indicators.learned import INDEX, SCATTER, Ingredients, LearnedIndicators
+from refmodel.data.indicators.snapshot_baselines import AnyBaseline, fit_baseline
 from refmodel.data.indicators.stated import stated_signatures
 from refmodel.data.timeline import Memory
 from refmodel.errors import InputError, located
@@ -28,7 +29,7 @@ class Indicators:
     """A table without conditions has no baseline, and one whose engines cannot be followed has no health model."""
 
     roles: Roles
-    baseline: Baseline | None = None
+    baseline: AnyBaseline | None = None
     health: HealthModel | None = None
     learned: LearnedIndicators | None = None
     alerts: Alerts | None = None  # Of the drift's distance from healthy, for a reference model.
@@ -43,7 +44,7 @@ class Indicators:
         followed = own_level and _can_be_followed(fleet)
         if not roles.sensors or not (followed or roles.conditions):
             return Indicators(roles)
-        baseline = Baseline.fit(fleet)
+        baseline = fit_baseline(fleet)
         return Indicators(roles, baseline, HealthModel.fit(fleet, baseline) if followed else None)
 
     def with_signatures(self, modes: Mapping[str, FailureMode]) -> "Indicators":

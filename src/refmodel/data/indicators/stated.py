@@ -4,19 +4,20 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from refmodel.data.indicators.baseline import Baseline
 from refmodel.data.indicators.constants import ENOUGH_ENGINES, OUTLIER, SINGLE_ENGINE_SCATTER, UNLEARNED_SCATTER
 from refmodel.data.indicators.signatures import Signatures
+from refmodel.data.indicators.snapshot_baselines import AnyBaseline
 from refmodel.models import moves
 from refmodel.models.moves import Move
 from refmodel.models.reference import SCATTER_DIRECTIONS, FailureMode
+from refmodel.models.roles import AT
 from refmodel.names import key
 
 # A smaller part of a signature's length is lost in the scatter of faults, and only clutters the file.
 _LEAST_WRITTEN = UNLEARNED_SCATTER / 5
 
 
-def stated_signatures(modes: Mapping[str, FailureMode], sensors: Sequence[str], baseline: Baseline) -> Signatures:
+def stated_signatures(modes: Mapping[str, FailureMode], sensors: Sequence[str], baseline: AnyBaseline) -> Signatures:
     """Of the modes whose signature moves one of these sensors."""
     means = {name: in_noise(mode.signature, sensors, baseline) for name, mode in modes.items() if mode.signature}
     names = tuple(name for name, mean in means.items() if mean.any())
@@ -39,10 +40,13 @@ def stated_signatures(modes: Mapping[str, FailureMode], sensors: Sequence[str], 
     )
 
 
-def in_noise(signature: Mapping[str, Move], sensors: Sequence[str], baseline: Baseline) -> np.ndarray:
-    """Sensors. One with only a sign moves as much as the others do, or else by a plain outlier."""
+def in_noise(signature: Mapping[str, Move], sensors: Sequence[str], baseline: AnyBaseline) -> np.ndarray:
+    """Sensors. One with only a sign moves as much as the others do, or else by a plain outlier.
+
+    A move of T48 holds for each of its snapshots that has none of its own.
+    """
     by_key = {key(sensor): move for sensor, move in signature.items()}
-    own = [by_key.get(key(sensor), 0.0) for sensor in sensors]
+    own = [by_key.get(key(sensor), by_key.get(key(sensor.rpartition(AT)[0]), 0.0)) for sensor in sensors]
     per_unit, per_percent = _deviations(baseline)
     amounts = np.array([moves.amount(move) for move in own]) * (per_unit > 0)
     signs = np.array([moves.is_sign(move) for move in own], bool)
@@ -52,7 +56,7 @@ def in_noise(signature: Mapping[str, Move], sensors: Sequence[str], baseline: Ba
 
 
 def as_moves(
-    mean: np.ndarray, sensors: Sequence[str], baseline: Baseline, like: Mapping[str, Move] | None = None
+    mean: np.ndarray, sensors: Sequence[str], baseline: AnyBaseline, like: Mapping[str, Move] | None = None
 ) -> dict[str, Move]:
     """The way back from `in_noise`. A sensor is in percent where that has a meaning, unless `like` gives units."""
     in_units = {key(sensor) for sensor, move in (like or {}).items() if isinstance(move, float)}
@@ -65,8 +69,8 @@ def as_moves(
     return written
 
 
-def _deviations(baseline: Baseline) -> tuple[np.ndarray, np.ndarray]:
+def _deviations(baseline: AnyBaseline) -> tuple[np.ndarray, np.ndarray]:
     """Sensors: the deviations of noise in one unit, and in one percent of the reading, averaged over regimes."""
     per_unit = 1 / np.where(baseline.noise > 0, baseline.noise, np.inf)
-    typical = np.abs(baseline.coefficients[: len(baseline.noise)])
+    typical = np.abs(baseline.levels)
     return per_unit.mean(axis=0), np.mean(per_unit * typical / 100, axis=0)

@@ -12,6 +12,9 @@ from refmodel.errors import CellError, InputError
 from refmodel.names import key, tidy
 
 EMPTY = {"", "?", "-", "--", "\u2013", "\u2014", "na", "n/a", "#n/a", "<na>", "nan", "null"}
+# A spreadsheet's errors. In a workbook they are gaps, so they are in its exports too.
+ERRORS = {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!", "#nv", "#wert!"}
+EMPTY |= ERRORS
 _DIGITS = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?"
 _GROUPED = r"[+-]?[1-9]\d{{0,2}}(?:[{mark} ']\d{{3}})+"
 _WITH_POINT = rf"{_DIGITS}|[+-]?inf(?:inity)?|{_GROUPED.format(mark=',')}(?:\.\d*)?"
@@ -20,11 +23,16 @@ _NOT_A_NUMBER = "Correct it or empty the cell. If the column holds categories, n
 _NUMERIC_SHARE = 0.3  # Of a column's cells that, being numbers, make the others strays.
 
 
+def row_name(label: object) -> str:
+    """From its label in a table's index."""
+    return f"row {label[1]} of {label[0]}" if isinstance(label, tuple) else f"row {label}"
+
+
 def refuse(cells: pd.Series, wrong: np.ndarray, complaint: str) -> NoReturn:
     at = int(np.argmax(wrong))
     value = cells.iloc[at]
     shown = "the empty cell" if pd.isna(value) or value == "" else repr(str(value)[:60])
-    raise CellError(f"row {cells.index[at]}, column {cells.name!r}: {shown} {complaint}")
+    raise CellError(f"{row_name(cells.index[at])}, column {cells.name!r}: {shown} {complaint}")
 
 
 def _plain(cells: pd.Series) -> pd.Series:

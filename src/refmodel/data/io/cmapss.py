@@ -21,6 +21,7 @@ URLS = (
 SHA256 = "74bef434a34db25c7bf72e668ea4cd52afe5f2cf8e44367c55a82bfd91a5a34f"
 NAMES = tuple(f"{kind}_FD00{subset}.txt" for subset in "1234" for kind in ("train", "test", "RUL"))
 CREDIT = "C-MAPSS is simulated data by Saxena, Goebel, Simon and Eklund (2008), NASA Prognostics Center of Excellence."
+_ZIP, _RETRIES = "CMAPSSData.zip", 2
 _LARGEST = 2**28  # Bytes unpacked; the data has 45 million.
 
 
@@ -52,10 +53,14 @@ def _download(urls: tuple[str, ...], cache: Path) -> str:
     failures = []
     for url in urls:
         try:
-            downloader = pooch.HTTPDownloader(progressbar=DownloadBar(), timeout=30)
-            return pooch.retrieve(url, f"sha256:{SHA256}", "CMAPSSData.zip", cache, downloader=downloader)
+            store = pooch.create(
+                cache, "", registry={_ZIP: f"sha256:{SHA256}"}, urls={_ZIP: url}, retry_if_failed=_RETRIES
+            )
+            return store.fetch(_ZIP, downloader=pooch.HTTPDownloader(progressbar=DownloadBar(), timeout=30))
         except OSError as error:
-            failures.append(f"{url}: {type(error).__name__}")
+            answer = getattr(error, "response", None)
+            cause = type(error).__name__ if answer is None else f"HTTP {answer.status_code} {answer.reason}"
+            failures.append(f"{url}: {cause}")
         except ValueError:  # How pooch refuses a file with another hash.
             failures.append(f"{url}: the checksum differs")
     raise InputError(
@@ -72,7 +77,7 @@ def _from_zip(source: Path | io.BytesIO, depth: int) -> dict[str, bytes]:
             name = PurePosixPath(member).name
             if name in NAMES:
                 found[name] = archive.read(member)
-            elif name == "CMAPSSData.zip" and depth > 1:
+            elif name == _ZIP and depth > 1:
                 return _from_zip(io.BytesIO(archive.read(member)), depth - 1)
     return found
 

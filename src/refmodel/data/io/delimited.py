@@ -36,9 +36,8 @@ def read_cmapss(text: str) -> pd.DataFrame:
 def read_delimited(text: str, expected: Collection[str]) -> pd.DataFrame:
     """Every cell as text, indexed by row number."""
     lines = re.split(r"\r\n|\r|\n", text[: 2**22], maxsplit=SEARCHED_ROWS)[:SEARCHED_ROWS]
-    readings = [(at, mark) for at in range(len(lines)) for mark in ",;\t|"]
-    above, mark = max(readings, key=lambda r: header_score(_cells(lines[r[0]], r[1]), expected))
-    header = _cells(lines[above], mark)
+    readings = [(*_record(lines, at, mark), mark) for at in range(len(lines)) for mark in ",;\t|"]
+    header, below, mark = max(readings, key=lambda reading: header_score(reading[0], expected))
     if not header_score(header, expected)[1]:
         raise InputError("there is no header. Put the columns' names in the first row.")
     limits.at_most(len(header), limits.COLUMNS, "columns", "Keep the columns that matter.")
@@ -52,14 +51,14 @@ def read_delimited(text: str, expected: Collection[str]) -> pd.DataFrame:
     table = pyarrow.csv.read_csv(
         pa.py_buffer(text.encode() + b"\n"),
         # Rows are numbered only when one thread reads them.
-        pyarrow.csv.ReadOptions(use_threads=False, block_size=2**24, skip_rows=above + 1, column_names=columns),
+        pyarrow.csv.ReadOptions(use_threads=False, block_size=2**24, skip_rows=below, column_names=columns),
         pyarrow.csv.ParseOptions(
             delimiter=mark, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
         ),
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(columns, pa.large_string())),
     )
     body = table.to_pandas(types_mapper=lambda _: pd.StringDtype("pyarrow"))
-    numbers = np.arange(len(body) + len(uneven)) + above + 2
+    numbers = np.arange(len(body) + len(uneven)) + below + 1
     body.index = numbers[~np.isin(numbers, list(uneven))]
     mended = {at: cells for at, line in uneven.items() if (cells := _mended(at, _cells(line, mark), header))}
     if mended:
@@ -68,6 +67,13 @@ def read_delimited(text: str, expected: Collection[str]) -> pd.DataFrame:
     if len(body) and "\n" in body.iloc[-1, -1] and body.iloc[-1, -1].endswith("\n"):
         raise CellError(f"row {body.index[-1]} opens a quotation mark that never closes. Is the file cut off?")
     return framed(header, body)
+
+
+def _record(lines: list[str], at: int, mark: str) -> tuple[list[str], int]:
+    """The cells that start on this line, and the line after them. A quoted cell may hold line breaks."""
+    rest = (line[: csv.field_size_limit() - 1] + "\n" for line in lines[at:])
+    reader = csv.reader(rest, delimiter=mark, skipinitialspace=True)
+    return next(reader, []), at + reader.line_num
 
 
 def _cells(line: str, mark: str) -> list[str]:

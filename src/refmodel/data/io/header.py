@@ -8,10 +8,11 @@ import pandas as pd
 
 from refmodel import limits
 from refmodel.data.io.cells import EMPTY, holds_numbers
-from refmodel.errors import EmptyTable, InputError, note
+from refmodel.errors import InputError, note
 from refmodel.names import key, tidy
 
 SEARCHED_ROWS = 100
+_TOTAL = r"((grand )?totals?|sum|summe|gesamt|average):?"
 
 
 def header_score(row: Sequence[str], expected: Collection[str]) -> tuple[int, int, int]:
@@ -31,11 +32,11 @@ def framed(header: Sequence[object], body: pd.DataFrame) -> pd.DataFrame:
         seen[key(name)] = name
     spare = _rows_where(body, _blank) | _rows_where(body, _repeats_header)
     body = body[~spare] if spare.any() else body
+    if len(body) > 1 and _is_total(body):
+        note(f"Row {body.index[-1]} sums up the others, and is left out.")
+        body = body.iloc[:-1]
     kept = [bool(name) or not _blank(cells).all() for name, cells in body.items()]
-    body = body if all(kept) else body.loc[:, kept]
-    if body.empty:
-        raise EmptyTable("there are no rows below the header. Is this the right file?")
-    return body
+    return body if all(kept) else body.loc[:, kept]
 
 
 def without_units(body: pd.DataFrame) -> pd.DataFrame:
@@ -43,6 +44,12 @@ def without_units(body: pd.DataFrame) -> pd.DataFrame:
         note(f"Row {body.index[0]} holds text above numbers, and is taken as their units.")
         return body.iloc[1:]
     return body
+
+
+def _is_total(body: pd.DataFrame) -> bool:
+    """Whether the last row starts with such a word, in a column where no other row has it."""
+    at, word = next(((at, key(cell)) for at, cell in enumerate(body.iloc[-1]) if pd.notna(cell) and key(cell)), (0, ""))
+    return bool(re.fullmatch(_TOTAL, word)) and (body.iloc[:, at] == body.iloc[-1, at]).sum() == 1
 
 
 def _blank(cells: pd.Series) -> np.ndarray:
@@ -70,8 +77,10 @@ def _rows_where(body: pd.DataFrame, test: Callable[[pd.Series], np.ndarray]) -> 
 
 
 def _starts_with_units(body: pd.DataFrame) -> bool:
+    if len(body) < 2:
+        return False
     first = [key(cell) for cell in body.iloc[0]]
-    if len(body) < 2 or any(re.fullmatch(r"[+-]?[\d.,]+(e[+-]?\d+)?", cell) for cell in first):
+    if any(re.fullmatch(r"[+-]?[\d.,]+(e[+-]?\d+)?", cell) for cell in first):
         return False
     below = (body.iloc[1:50, at] for at, cell in enumerate(first) if cell not in EMPTY)
     return sum(holds_numbers(cells) and not _blank(cells).all() for cells in below) >= 2

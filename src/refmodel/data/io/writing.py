@@ -1,5 +1,6 @@
 """Writing a table. Text that a spreadsheet would run as a formula stays text."""
 
+import io
 import re
 
 import pandas as pd
@@ -55,9 +56,10 @@ def write_table(frame: pd.DataFrame, path: files.PathLike) -> None:
         elif ending == ".json":
             frame.to_json(draft, orient="records", double_precision=15)
         elif ending == ".xlsx":
-            options = {"strings_to_formulas": False, "strings_to_urls": False}
-            with draft.open("wb") as book:
-                frame.to_excel(book, index=False, engine="xlsxwriter", engine_kwargs={"options": options})
+            # In memory, since the library wraps a full disk in an error of its own.
+            options, book = {"strings_to_formulas": False, "strings_to_urls": False, "in_memory": True}, io.BytesIO()
+            frame.to_excel(book, index=False, engine="xlsxwriter", engine_kwargs={"options": options})
+            draft.write_bytes(book.getvalue())
         else:
             with pa.output_stream(draft, "gzip" if zipped else None) as stream:
                 for start in range(0, max(len(frame), 1), 100_000):

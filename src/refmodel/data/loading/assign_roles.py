@@ -1,7 +1,5 @@
 """Settling the roles from the user's options and the default names."""
 
-import re
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 
@@ -10,20 +8,14 @@ import numpy as np
 from refmodel import limits
 from refmodel.data.io import cells, dates
 from refmodel.data.io.tables import Table
-from refmodel.errors import CellError, InputError, note
+from refmodel.data.loading.advice import advice_on
+from refmodel.data.loading.cruise import RECORDING
+from refmodel.errors import CellError, InputError, RoleNote, note
 from refmodel.models.roles import Roles
 from refmodel.names import choose, find, key, listing
 
 CONDITIONS = ("alt", "Mach", "TRA", "T2", "P2")
 SIMULATED = "simulated"  # The column by which a simulated table says so.
-_RECORDING = ("time", "time_s", "seconds", "sample", "timestamp", "phase")
-_HINTS = {
-    "unit": r"unit|engine|esn|serial|asset|tail|motor|machine|\bid\b|_id",
-    "cycle": r"cycle|flight|flt|date|time|csn|day|hour|seq",
-    "label": r"fault|label|class|status|state|mode|diagnos|target|condition|failure",
-    "nominal": r"nominal|health|normal|^ok|good|none|no.?fault|^0$|negative",
-    "conditions": r"alt|mach|^mn$|^tra|^thr|setting|ambient|oat|^tat|load|^t2\b|^p2\b|^op",
-}
 Names = str | Sequence[str] | None
 
 
@@ -41,10 +33,13 @@ class RoleOptions:
     categorical: Names = None
     failed: str | None = None
     phase: str | None = None
+    snapshot: str | None = None
 
-    def expected(self) -> list[str]:
+    def expected(self, like: Roles | None, monitors: Sequence[str]) -> list[str]:
+        """Names that the header is likely to hold."""
+        known = [*map(like.column_of, like.features), like.unit or "", like.cycle or ""] if like else []
         named = (name for field in fields(self) for name in _split(getattr(self, field.name)))
-        return ["unit", "cycle", "fault", "rul", *CONDITIONS, *named]
+        return ["unit", "cycle", "fault", "rul", *CONDITIONS, *named, *monitors, *known]
 
 
 def _split(names: Names) -> list[str]:
@@ -80,9 +75,11 @@ def settle_roles(
     if options.conditions is None:
         conditions = tuple(name for name in found if name not in named)
     roles = replace(roles, conditions=conditions, rul=table.column("rul"), phase=options.phase)
+    roles = replace(roles, snapshot=_one(table, options.snapshot, None))
     roles = replace(roles, failed=_one(table, options.failed, None), nominal=_nominal(table, label, options))
     roles = _with_features(table, roles, options, set(map(key, monitors)))
-    advice = _lacking(table, roles, options, learning and needs_label and not (roles.rul or roles.failed))
+    unsaid = {name for name, given in vars(options).items() if given is None}
+    advice = advice_on(table, roles, unsaid, learning and needs_label and not (roles.rul or roles.failed))
     if learning and advice:
         raise InputError(advice)
     if learning and not roles.features:
@@ -98,8 +95,14 @@ def settle_roles(
 
 def recall_roles(table: Table, known: Roles, options: RoleOptions) -> Roles:
     """A model's roles, under this table's spelling of them."""
-    wanted = [*known.conditions, *known.features]
-    wanted += [name for name, given in ((known.unit, options.unit), (known.cycle, options.cycle)) if name and not given]
+    if options.snapshot and not known.snapshot:
+        raise InputError(
+            "the model was learned without snapshots. Learn it with --snapshot, or keep one row per flight."
+        )
+    wanted = list(dict.fromkeys(map(known.column_of, (*known.conditions, *known.features))))
+    wanted += [
+        name for role in ("unit", "cycle", "snapshot") if (name := getattr(known, role)) and not getattr(options, role)
+    ]
     absent = [name for name in wanted if table.column(name) is None]
     if absent:
         spare = [name for name in table.columns if not find(name, [*wanted, known.label or "", "rul", SIMULATED])]
@@ -112,7 +115,7 @@ def recall_roles(table: Table, known: Roles, options: RoleOptions) -> Roles:
     label = _one(table, options.label, known.label)
     failed = _one(table, options.failed, known.failed)
     roles = replace(known, unit=unit, cycle=cycle, label=label, failed=failed, rul=table.column("rul"))
-    return replace(roles, phase=options.phase or known.phase)
+    return replace(roles, phase=options.phase or known.phase, snapshot=_one(table, options.snapshot, known.snapshot))
 
 
 def _nominal(table: Table, label: str | None, options: RoleOptions) -> str | None:
@@ -125,7 +128,7 @@ def _nominal(table: Table, label: str | None, options: RoleOptions) -> str | Non
 
 
 def _with_features(table: Table, roles: Roles, options: RoleOptions, monitors: set[str]) -> Roles:
-    own = [name for name in (roles.unit, roles.cycle, roles.label, roles.rul, roles.failed) if name]
+    own = [name for name in (roles.unit, roles.cycle, roles.label, roles.rul, roles.failed, roles.snapshot) if name]
     chosen = several(table, options.features)
     indicators = several(table, options.indicators)
     categorical = several(table, options.categorical)
@@ -133,7 +136,8 @@ def _with_features(table: Table, roles: Roles, options: RoleOptions, monitors: s
     twice = [name for name in taken if taken.count(name) > 1 or name in chosen + indicators]
     if twice:
         raise CellError(f"column {twice[0]!r} has two roles. Give it one.")
-    taken += [table.column(name) or "" for name in (SIMULATED, *(_RECORDING if roles.phase else ()))]
+    taken += [table.column(name) or "" for name in (SIMULATED, *(RECORDING if roles.phase else ()))]
+    taken += table.origins
     taken.append(table.column((roles.phase or "").partition("=")[0]) or "")
     states = tuple(name for name in table.columns if key(name) in monitors and name not in taken)
     categorical += states
@@ -167,55 +171,5 @@ def _is_evidence(table: Table, name: str) -> bool:
         return bool(len(table.numbers(name)))  # Readings with a unit attached: this names the first one.
     else:
         reason = "free text"
-    note(f"Column {name!r} holds {reason}, and is not used as evidence.")
+    note(f"Column {name!r} holds {reason}, and is not used as evidence.", RoleNote)
     return False
-
-
-def _lacking(table: Table, roles: Roles, options: RoleOptions, needs_label: bool) -> str:
-    arff = table.kind == "arff"
-    free = [n for n in table.columns if n not in (roles.unit, roles.cycle, roles.label)]
-    lacking: dict[str, list[str]] = {}
-    if roles.unit is None and options.unit is None and not arff:
-        lacking["unit"] = free
-    if roles.cycle is None and options.cycle is None and (roles.unit or lacking):
-        lacking["cycle"] = free
-    label, most = roles.label, min(limits.CLASSES, max(len(table.frame) // 5, 5))
-    if label is None and needs_label:
-        lacking["label"] = [name for name in reversed(free) if table.frame[name].nunique() <= most]
-        label = next(iter(_likely("label", lacking["label"])), None)
-    labelled = label is not None and len(cells.names(table.frame[label]).categories) > 0
-    if needs_label and not labelled and (roles.label or lacking.keys() == {"label"}):
-        return (
-            "no column holds the true faults. Give --label, --findings, --failed or --run-to-failure. "
-            "`learn` and `diagnose` also take --label none, for a fleet that is mostly healthy."
-        )
-    if labelled and _nominal(table, label, RoleOptions()) is None and options.nominal is None and not arff:
-        lacking["nominal"] = list(cells.names(table.frame[label]).value_counts().sort_values().index[::-1])
-    continuous = any(table.frame[name].iloc[:5000].nunique() > 10 for name in roles.sensors)
-    if not roles.conditions and options.conditions is None and continuous and not arff:
-        lacking["conditions"] = list(roles.sensors)
-    return _advice(lacking) if lacking else ""
-
-
-def _likely(role: str, among: list[str]) -> list[str]:
-    return [name for name in among if re.search(_HINTS[role], key(name))]
-
-
-def _advice(lacking: dict[str, list[str]]) -> str:
-    meaning = {
-        "unit": "the column that names the engine (none: rows are independent)",
-        "cycle": "the column that orders the flights (none: they are in order)",
-        "label": "the column of true faults (none: the fleet is mostly healthy; or give --findings or --failed)",
-        "nominal": "the label that means healthy (none: there is no such label)",
-        "conditions": "the columns of operating conditions (none: there are none)",
-    }
-    lines = ["some roles were not found under their default names."]
-    guesses = []
-    used = set()
-    for role, among in lacking.items():
-        likely = [name for name in _likely(role, among) if name not in used]
-        guess = likely if role == "conditions" else likely[:1]
-        used.update(guess)
-        guesses.append(f"--{role} {shlex.quote(','.join(guess) or 'none')}")
-        lines.append(f"  --{role}: {meaning[role]}. Seen: {listing(dict.fromkeys(likely + among), 12)}")
-    return "\n".join([*lines, "Check these likely options, and add them:", "  " + " ".join(guesses)])

@@ -9,6 +9,8 @@ from refmodel.errors import InputError
 from refmodel.names import choose
 
 AUTO = "auto"
+RECORDING = ("time", "time_s", "seconds", "sample", "timestamp", "phase")  # Columns that only a recording has.
+SAMPLES_OF_A_RECORDING = 5  # Per flight. With fewer, a repeated flight is taken for a mistake.
 _ALTITUDE_BAND = 0.004  # Either way, as a share of the flight's top altitude: 140 ft at 35,000.
 _MACH_BAND = 0.01  # Either way from the level's median.
 _LOWEST = 0.7  # Of the top altitude, so that taxiing and holding are never cruise.

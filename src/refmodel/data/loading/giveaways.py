@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from refmodel.data.fleet import Fleet
-from refmodel.errors import note
+from refmodel.data.io.dates import SERIAL_DAYS
+from refmodel.errors import RoleNote, note
 from refmodel.names import key, listing
 
 _ROWS, _LEAST_ROWS = 20_000, 20
-_SERIAL_DAYS = 20_000, 80_000  # As a spreadsheet counts them: from 1954 to 2119.
 
 
 def without_giveaways(fleet: Fleet, named: Sequence[str]) -> Fleet:
@@ -20,17 +20,19 @@ def without_giveaways(fleet: Fleet, named: Sequence[str]) -> Fleet:
     wanted = set(map(key, (*fleet.roles.indicators, *named, *fleet.roles.conditions)))
     found: dict[str, list[str]] = {}
     for name, column in part.columns().items():
-        if key(name) not in wanted and (why := _reason(name, column, part)):
+        if key(name) not in wanted and (why := _reason(column, part)):
             found.setdefault(why, []).append(name)
     kept = tuple(name for name in fleet.roles.features if not any(name in names for names in found.values()))
     if not (found and kept):
         return fleet
     for why, names in found.items():
-        note(f"Not used as evidence, since they {why}: {listing(names)}. To keep one, name it in --indicators.")
+        note(
+            f"Not used as evidence, since they {why}: {listing(names)}. To keep one, name it in --indicators.", RoleNote
+        )
     return fleet.with_features(kept)
 
 
-def _reason(name: str, column: np.ndarray | pd.Categorical, fleet: Fleet) -> str:
+def _reason(column: np.ndarray | pd.Categorical, fleet: Fleet) -> str:
     codes, values = pd.factorize(column)
     if len(values) < 2 or np.sum(codes >= 0) < _LEAST_ROWS:
         return ""
@@ -39,9 +41,6 @@ def _reason(name: str, column: np.ndarray | pd.Categorical, fleet: Fleet) -> str
     pairs = len(pd.MultiIndex.from_arrays([codes[labelled], fleet.labels[labelled]]).unique())
     if labelled.sum() >= _LEAST_ROWS and 1 < classes == pairs == len(np.unique(codes[labelled])):
         return "only repeat the label"
-    serial = isinstance(column, np.ndarray) and _SERIAL_DAYS[0] < values.min() and values.max() < _SERIAL_DAYS[1]
-    if serial and "date" in key(name):
-        return "hold dates as numbers"
     steps = np.flatnonzero(~fleet.engines.first)
     steps = steps[(codes[steps] >= 0) & (codes[steps - 1] >= 0)]
     if len(steps) < _LEAST_ROWS:
@@ -57,6 +56,6 @@ def _reason(name: str, column: np.ndarray | pd.Categorical, fleet: Fleet) -> str
         moved = column[steps] - column[steps - 1]
         if np.all(np.abs(moved) == fleet.cycle[steps] - fleet.cycle[steps - 1]):
             return "count flights (name remaining life `rul`)"
-        if serial and np.all(moved >= 0):
+        if np.all(moved >= 0) and SERIAL_DAYS[0] < values.min() and values.max() < SERIAL_DAYS[1]:
             return "hold dates as numbers"
     return ""

@@ -1,6 +1,7 @@
 """Shop findings and the maintenance log, laid onto a fleet's flights."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,9 +9,9 @@ import pandas as pd
 
 from refmodel.data.fleet import EVENT_KINDS, REPAIR, UNLABELLED, Fleet
 from refmodel.data.io import cells, dates
-from refmodel.data.io.tables import Source, Table, read_table
+from refmodel.data.io.tables import Source, Table, TableForm
 from refmodel.data.timeline import NEVER
-from refmodel.errors import EmptyTable, InputError, UnmatchedEngines, located, note
+from refmodel.errors import InputError, UnmatchedEngines, located, note
 from refmodel.names import joined_faults, key, listing
 
 _UNIT = ("unit", "engine", "esn")
@@ -30,8 +31,8 @@ class _Entries:
     flown: np.ndarray  # Flights: each one's time, on the scale of `when`.
 
 
-def with_events(fleet: Fleet, source: Source, encoding: str) -> Fleet:
-    entries = _entries(fleet, source, _KIND, encoding, EVENT_KINDS)
+def with_events(fleet: Fleet, source: Source, form: TableForm) -> Fleet:
+    entries = _entries(fleet, source, _KIND, form, EVENT_KINDS)
     if entries is None:
         return fleet
     kinds = np.array([key(kind) for kind in entries.what], object)
@@ -41,9 +42,9 @@ def with_events(fleet: Fleet, source: Source, encoding: str) -> Fleet:
     return replace(fleet, last_event=last_event, in_shop=in_shop, repaired=latest[REPAIR]["fault"].to_numpy(object))
 
 
-def with_findings(fleet: Fleet, source: Source, encoding: str) -> Fleet:
+def with_findings(fleet: Fleet, source: Source, form: TableForm) -> Fleet:
     """Mark each removal with its causes. Onsets are inferred later; until then every flight counts as healthy."""
-    entries = _entries(fleet, source, _CAUSE, encoding)
+    entries = _entries(fleet, source, _CAUSE, form)
     if entries is None:
         raise InputError("there are no findings below the header.", source)
     nominal = fleet.roles.nominal or "nominal"
@@ -73,6 +74,13 @@ def with_findings(fleet: Fleet, source: Source, encoding: str) -> Fleet:
     )
 
 
+def note_unmatched(source: Source, form: TableForm, unit: str, units: Sequence[str]) -> None:
+    """For a fleet in parts, none of which can tell whether an engine has flights in another."""
+    table = form.read(source, _UNIT + _WHEN, may_be_empty=True)
+    with located(table.name):
+        _engines(list(cells.names(_column(table, (unit, *_UNIT))).categories), units, table.name)
+
+
 def _latest_entry(fleet: Fleet, entries: _Entries, chosen: np.ndarray, same_flight_too: bool) -> pd.DataFrame:
     """Per flight: `when` it was flown, the time of the last chosen `event` before it, and the `fault` named then."""
     flights = pd.DataFrame({"engine": fleet.engine, "when": entries.flown}).sort_values("when", kind="stable")
@@ -93,18 +101,17 @@ def _rising_mark(latest: pd.DataFrame) -> np.ndarray:
 
 
 def _entries(
-    fleet: Fleet, source: Source, titles: tuple[str, ...], encoding: str, allowed: tuple[str, ...] = ()
+    fleet: Fleet, source: Source, titles: tuple[str, ...], form: TableForm, allowed: tuple[str, ...] = ()
 ) -> _Entries | None:
     if not fleet.tracked:
         raise InputError("findings and events belong to engines. Name the engine's column with --unit.")
-    try:
-        table = read_table(source, _UNIT + _WHEN + titles, encoding)
-    except EmptyTable:
-        return None
+    table = form.read(source, _UNIT + _WHEN + titles, may_be_empty=True)
     with located(table.name):
         unit = _column(table, (fleet.roles.unit or "", *_UNIT))
         when = _column(table, (fleet.roles.cycle or "", *_WHEN))
         what = _column(table, titles)
+        if table.frame.empty:
+            return None
         texts, units = cells.names(what), cells.names(unit)
         for column, found in ((what, texts), (unit, units)):
             if found.isna().any():
@@ -113,7 +120,7 @@ def _entries(
         if odd:
             cells.refuse(what, texts.isin(odd), f"is not one of {', '.join(allowed)}.")
         times, flown = _times(table, when, fleet)
-    engine = _engines(list(units.categories), fleet, table.name)[units.codes]
+    engine = _engines(list(units.categories), fleet.units, table.name)[units.codes]
     fault = table.column(*_CAUSE)
     faults = pd.Series(cells.names(table.frame[fault]) if fault else [""] * len(engine), dtype=object).fillna("")
     kept = engine >= 0
@@ -130,24 +137,38 @@ def _column(table: Table, spellings: tuple[str, ...]) -> pd.Series:
 
 def _times(table: Table, when: pd.Series, fleet: Fleet) -> tuple[np.ndarray, np.ndarray]:
     if dates.holds_dates(when):
-        if fleet.day is None:
-            raise InputError("it gives dates, but the flights have no date column. Give cycles, or add one.")
-        times = dates.days(when)
-        return times, fleet.day if (times % 1).any() else np.floor(fleet.day)
-    if fleet.dated:
+        times, flown = _on_one_clock(table.times(str(when.name)), fleet)
+    elif fleet.dated:
         raise InputError("it gives cycles, but the flights are ordered by date. Give dates.")
-    times = table.numbers(str(when.name))
+    else:
+        times, flown = table.numbers(str(when.name)), fleet.cycle
     if np.isnan(times).any():
         cells.refuse(when, np.isnan(times), "needs a cycle or date. Fill it in, or remove the row.")
-    return times, fleet.cycle
+    return times, flown
 
 
-def _engines(names: list[str], fleet: Fleet, source: str) -> np.ndarray:
+def _on_one_clock(logged: dates.Times, fleet: Fleet) -> tuple[np.ndarray, np.ndarray]:
+    """The entries' times and the flights'. Days are local. A flight without a date takes its neighbour's."""
+    if fleet.day is None:
+        raise InputError("it gives dates, but the flights have no usable dates. Give cycles, or a column `date`.")
+    times, flown = logged.local, fleet.day
+    if logged.zone is not None and fleet.zone is not None:
+        times, flown = dates.in_utc(times, logged.zone), dates.in_utc(flown, fleet.zone)
+    elif not (times % 1 > 0).any():
+        flown = np.floor(flown)
+    flown = pd.Series(flown).groupby(fleet.engine).ffill().groupby(fleet.engine).bfill().to_numpy()
+    if np.isnan(flown).any():
+        unit = fleet.units[fleet.engine[np.isnan(flown).argmax()]]
+        raise InputError(f"it gives dates, but no flight of engine {unit} has one. Add them.")
+    return times, flown
+
+
+def _engines(names: list[str], units: Sequence[str], source: str) -> np.ndarray:
     """Positions in the fleet, or -1. A spreadsheet may have turned 007 into 7."""
-    exact = {key(unit): at for at, unit in enumerate(fleet.units)}
+    exact = {key(unit): at for at, unit in enumerate(units)}
     bare = pd.Series(list(exact.values()), [name.lstrip("0") for name in exact])
     loose = bare[~bare.index.duplicated(keep=False)].to_dict()
-    found = np.array([exact.get(key(name), loose.get(key(name).lstrip("0"), -1)) for name in names])
+    found = np.array([exact.get(key(name), loose.get(key(name).lstrip("0"), -1)) for name in names], int)
     if (found < 0).any():
         note(
             f"{source} names engines that have no flights here: {listing(np.array(names)[found < 0])}.",

@@ -16,6 +16,7 @@ from refmodel.names import key, suggestion, tidy
 
 Place = tuple[str | int, ...]
 FORMAT = 2
+_NULL = ("", "~", "null", "Null", "NULL")
 
 
 def spelt_number(text: str) -> str:
@@ -162,7 +163,9 @@ class _Reader:
                 self.refuse(line, f"aliases expand past the limit of {limits.YAML_ALIASED_VALUES:,} values.")
             return value
         if isinstance(event, yaml.ScalarEvent):
-            value = event.value if event.value or event.style else None
+            # In a list it is a name, such as that of a monitor. The schema allows no null there.
+            null = event.value in _NULL and not (place and isinstance(place[-1], int) and event.value)
+            value = None if null and not event.style else event.value
         elif len(place) >= limits.YAML_DEPTH:
             self.refuse(line, f"nesting is past the limit of {limits.YAML_DEPTH} levels.")
         else:

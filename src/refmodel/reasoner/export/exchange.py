@@ -19,18 +19,7 @@ from refmodel.models.network import NO_PARENT, Network
 from refmodel.names import printable
 
 _KEYWORDS = {"network", "variable", "probability", "property", "type", "discrete", "default", "table"}
-_KEYWORDS |= {
-    "net",
-    "node",
-    "potential",
-    "data",
-    "states",
-    "label",
-    "class",
-    "continuous",
-    "decision",
-    "utility",
-}
+_KEYWORDS |= {"net", "node", "potential", "data", "states", "label", "class", "continuous", "decision", "utility"}
 
 
 @dataclass(frozen=True)
@@ -72,7 +61,7 @@ def to_pgmpy(nodes: Sequence[Node]) -> Any:
 
 
 def export(nodes: Sequence[Node], path: files.PathLike) -> None:
-    writers = {".xmlbif": _xmlbif, ".bif": _bif, ".net": _net}
+    writers = {".xmlbif": _xmlbif, ".bifxml": _xmlbif, ".bif": _bif, ".net": _net}
     writer = writers[files.suffix(path, tuple(writers))]
     plain = []
     for name, node in zip(_identifiers(node.name for node in nodes), nodes, strict=True):
@@ -152,6 +141,8 @@ def _net(nodes: list[Node], labels: list[str]) -> str:
     lines = ["net {", "}"]
     for node, label in zip(nodes, labels, strict=True):
         states = " ".join(f'"{state}"' for state in node.states)
+        # pgmpy takes these words for the start of a block wherever they stand.
+        label = re.sub(r"(node|potential) ", r"\1%20", label)
         lines += [f"node {node.name} {{", f"  states = ({states});", f'  label = "{label}";', "}"]
     for node in nodes:
         given = " ".join(nodes[parent].name for parent in node.parents)

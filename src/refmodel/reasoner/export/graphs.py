@@ -1,6 +1,8 @@
 """Pictures of networks. Nodes get generated identifiers, and users' names appear only as escaped labels."""
 
-from collections.abc import Collection, Mapping
+import os
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 
 import graphviz
 
@@ -140,7 +142,21 @@ def rendered(graph: graphviz.Digraph, kind: str) -> bytes:
     drawn = pygraphviz.AGraph(string=graph.source)
     if kind == "png":
         drawn.graph_attr.update(dpi="144", size="60,60")
-    return drawn.draw(format=kind, prog="dot")
+    with _without_standard_error():
+        return drawn.draw(format=kind, prog="dot")
+
+
+@contextmanager
+def _without_standard_error() -> Iterator[None]:
+    """The wheel's Fontconfig writes complaints about a newer system's files straight to it."""
+    kept = os.dup(2)
+    try:
+        with open(os.devnull, "w") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(kept, 2)
+        os.close(kept)
 
 
 def save(graph: graphviz.Digraph, path: files.PathLike) -> None:

@@ -23,7 +23,9 @@ SIGNATURE_KINDS = ("percent", "absolute", "sign")
 _OF_THE_MODE = ("prior", "rate", "limit")
 
 
-def matrix_content(source: Source, prior: float, detection: float, false_alarm: float, encoding: str) -> dict[str, Any]:
+def matrix_content(
+    source: Source, prior: float, detection: float, false_alarm: float, encoding: str | None
+) -> dict[str, Any]:
     """A mark or 1 is a link, and a number between 0 and 1 is that link's own detection probability."""
     table = read_table(source, _TITLES, encoding, units_row=False)
     with located(table.name):
@@ -36,7 +38,7 @@ def matrix_content(source: Source, prior: float, detection: float, false_alarm: 
     return {"failure_modes": modes, "monitors": monitors}
 
 
-def signatures_content(source: Source, kind: str, prior: float, encoding: str) -> dict[str, Any]:
+def signatures_content(source: Source, kind: str, prior: float, encoding: str | None) -> dict[str, Any]:
     """An empty cell or 0 is a sensor that does not move."""
     if kind not in SIGNATURE_KINDS:
         raise InputError(f"the kind of signature is one of {', '.join(SIGNATURE_KINDS)}; got {kind!r}.")
@@ -46,6 +48,8 @@ def signatures_content(source: Source, kind: str, prior: float, encoding: str) -
         text = table.frame[sensors].astype("string").apply(lambda column: column.str.strip().str.lower())
         dash_falls = _dash_is_a_sign(text)
         for sensor in sensors:
+            if (failed := text[sensor].isin(cells.ERRORS).to_numpy()).any():
+                cells.refuse(table.frame[sensor], failed, "is an error, and not a change. Write 0 if there is none.")
             for mode, move in zip(modes.values(), _moves(text[sensor], kind, dash_falls), strict=True):
                 if move is not None:
                     mode.setdefault("signature", {})[re.sub(r"\s*([(\[]%[)\]]|%)$", "", sensor)] = move

@@ -64,10 +64,10 @@ class ReferenceModel:
         return f"<ReferenceModel of {len(self.links.modes):,} failure modes and {len(self.links.monitors):,} monitors>"
 
     @classmethod
-    def load(cls, path: files.PathLike) -> "ReferenceModel":
-        """From YAML, or from a dependency matrix in CSV or xlsx."""
+    def load(cls, path: files.PathLike, encoding: str | None = None) -> "ReferenceModel":
+        """From YAML, or from a dependency matrix in xlsx or in CSV of this `encoding`."""
         if Path(path).suffix.lower() in MATRIX_ENDINGS:
-            return cls.from_matrix(path)
+            return cls.from_matrix(path, encoding=encoding)
         spec = yaml_file.parse(yaml_file.read_text(path), ReferenceSpec, path)
         if not spec.baseline:
             return cls(spec)
@@ -89,7 +89,7 @@ class ReferenceModel:
         prior: float = 0.001,
         detection: float = 1.0,
         false_alarm: float = 0.0,
-        encoding: str = "utf-8",
+        encoding: str | None = None,
     ) -> "ReferenceModel":
         """From a dependency matrix, with failure modes down and monitors across.
 
@@ -99,7 +99,7 @@ class ReferenceModel:
         prior : Of each mode, unless a column `prior` gives it.
         detection : Of each link that is marked with 1 or x. A fraction is the link's own.
         false_alarm : Of every monitor.
-        encoding : Of a text file.
+        encoding : Of a text file, as for `read_fleet`.
         """
         content = matrix_content(source, prior, detection, false_alarm, encoding)
         with located("the table" if isinstance(source, pd.DataFrame) else source):
@@ -107,7 +107,7 @@ class ReferenceModel:
 
     @classmethod
     def from_signatures(
-        cls, source: Source, kind: str = "percent", prior: float = 0.001, encoding: str = "utf-8"
+        cls, source: Source, kind: str = "percent", prior: float = 0.001, encoding: str | None = None
     ) -> "ReferenceModel":
         """From a maker's table of signatures, with failure modes down and sensors across.
 
@@ -116,7 +116,7 @@ class ReferenceModel:
         source : A DataFrame, or a CSV or xlsx file.
         kind : What its numbers are: "percent" of the reading, "absolute" in the sensor's units, or a "sign" alone.
         prior : Of each mode, unless a column `prior` gives it.
-        encoding : Of a text file.
+        encoding : Of a text file, as for `read_fleet`.
         """
         content = signatures_content(source, kind, prior, encoding)
         with located("the table" if isinstance(source, pd.DataFrame) else source):
@@ -244,7 +244,9 @@ class ReferenceModel:
             for name in (*watched, *(limit.indicator for limit in self.spec.limits))
             if key(name) not in present and sensor_behind(name, sensors)
         ]
-        moved = (sensor for own in self.spec.signatures.values() for sensor in own if find(sensor, sensors))
+        moved = (
+            sensor for own in self.spec.signatures.values() for sensor in own if find(sensor, fleet.roles.sensor_names)
+        )
         return list(dict.fromkeys([*wanted, *(moved if signatures and fleet.tracked else ())]))
 
     def _check_baseline(self, fleet: Fleet, signatures: bool) -> None:
@@ -255,7 +257,7 @@ class ReferenceModel:
             )
         if not (signatures and self.spec.signatures):
             return
-        sensors = self.indicators.roles.sensors if self.indicators else ()
+        sensors = self.indicators.roles.sensor_names if self.indicators else ()
         if self.indicators and not self.indicators.health:
             raise InputError("signatures need engines with several flights each. Check --unit and --cycle.")
         if lacking := {name: None for own in self.spec.signatures.values() for name in own if not find(name, sensors)}:
